@@ -188,11 +188,9 @@ def _oov_surprisal(counts: np.ndarray) -> float:
 
 
 def _bm25(counts: sparse.csr_array, shares: np.ndarray) -> sparse.coo_array:
-    frequencies, lengths, weights = (
-        _document_frequencies(counts),
-        counts.sum(axis=1),
-        counts.tocoo(),
-    )
+    frequencies = _document_frequencies(counts)
+    lengths = counts.sum(axis=1)
+    weights = counts.tocoo()
     idf = shares * np.log1p((len(lengths) - frequencies + 0.5) / (frequencies + 0.5))
     half_way = BM25_K1 * (1 - BM25_B + BM25_B * lengths / max(lengths.mean(), 1))
     weights.data = idf[weights.col] * weights.data / (weights.data + half_way[weights.row])

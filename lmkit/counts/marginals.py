@@ -98,11 +98,9 @@ def _rescaled(
         passed = flow[context] * backoff_of(table, context)
         stored = wanted = 0.0
         for node in range(low, high):
-            used, offered, old = (
-                np.float64(frequency[node]),
-                flow[context],
-                weight(probability[node]),
-            )
+            used = np.float64(frequency[node])
+            offered = flow[context]
+            old = weight(probability[node])
             if node < len(flow):
                 used, offered = used - uses[node], offered - chances[node]
             uses[suffix[node]] += frequency[node]

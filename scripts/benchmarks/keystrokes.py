@@ -122,10 +122,8 @@ def presage(bench: Bench) -> Callable[[str], object] | None:
             subprocess.run(command, check=True, capture_output=True)
     settings.write_text(PRESAGE_SETTINGS.format(database=database))
     library, engine, past = ctypes.CDLL(name), ctypes.c_void_p(), ctypes.create_string_buffer(4096)
-    stream, future = (
-        ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p),
-        ctypes.create_string_buffer(1),
-    )
+    stream = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
+    future = ctypes.create_string_buffer(1)
     streams = [stream(lambda _, text=text: ctypes.addressof(text)) for text in (past, future)]
     library.presage_new_with_config(
         streams[0], None, streams[1], None, bytes(settings), ctypes.byref(engine)

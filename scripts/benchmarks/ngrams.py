@@ -86,10 +86,8 @@ def compact(bench: Bench, plain: Path, probing: Path) -> None:
     each, its = (
         path.exists() and 1e6 * megabytes(path) / sum(model.sizes) for path in (ours, trie)
     )
-    size, peer_size = (
-        f"{each:.2f} ({megabytes(ours):,.4g} MB)",
-        f"quantized trie {its:.2f}" * bool(its),
-    )
+    size = f"{each:.2f} ({megabytes(ours):,.4g} MB)"
+    peer_size = f"quantized trie {its:.2f}" * bool(its)
     report("compact file, bytes an n-gram", size, peer_size, verdict(each, at_most=3.2))
     lines = bench.unpacked("text/mixed.test.txt.xz").read_text("utf-8").split("\n")[:-1]
     rounded, exact = (each.summarize(lines).perplexity for each in (model, lmkit.load(plain)))
@@ -167,11 +165,9 @@ def querying(bench: Bench, ours: Path, theirs: Path) -> None:
         return [score(state, word, after) for word in words]
 
     def kenlm_fill(sentence: list[str], place: int) -> Any:
-        before, after, score = (
-            " ".join(sentence[:place]),
-            " ".join(sentence[place + 1 :]),
-            other.score,
-        )
+        before = " ".join(sentence[:place])
+        after = " ".join(sentence[place + 1 :])
+        score = other.score
         return [score(f"{before} {word} {after}") for word in words]
 
     def fill(blanks: int) -> Callable[[list[str], int], Any]:

@@ -36,10 +36,8 @@ class Problem:
         )
         self.features, self.weights = sparse.csr_array(features.astype(float)), weights
         sizes = [len(choice.logs) for choice in choices]
-        self.group, self.firsts = (
-            np.repeat(np.arange(len(sizes)), sizes),
-            np.cumsum([0, *sizes[:-1]]),
-        )
+        self.group = np.repeat(np.arange(len(sizes)), sizes)
+        self.firsts = np.cumsum([0, *sizes[:-1]])
         self.importance = np.array(importance) * np.bincount(self.group, self.is_right).clip(max=1)
 
     def posteriors(self, vector: np.ndarray, power: float) -> np.ndarray:

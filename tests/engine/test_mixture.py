@@ -13,10 +13,8 @@ from lmkit.engine.mixture import Mixture
 from lmkit.engine.query import Conditionals, Marginals, Probability, Query
 
 TEXT = ["a b c", "b c a", "a a b", "c"]
-MOOD, SOURCE = (
-    Variable("mood", ("calm", "rushed", "asleep")),
-    Variable("source", ("chain", "noise")),
-)
+MOOD = Variable("mood", ("calm", "rushed", "asleep"))
+SOURCE = Variable("source", ("chain", "noise"))
 
 
 @pytest.fixture(scope="module")
@@ -124,10 +122,8 @@ def test_eliminating_only_where_paths_differ_changes_nothing(order):
                 spans.append((start, end, np.sort(words)))
         start, end, words = zip(*spans, strict=True)
         first_option, word = np.cumsum([0, *map(len, words)]), np.concatenate(words)
-        arrays, likelihood = (
-            (np.array(start), np.array(end), first_option, word),
-            random.random((2, len(word))),
-        )
+        arrays = np.array(start), np.array(end), first_option, word
+        likelihood = random.random((2, len(word)))
         lattices = Lattices(np.array([0, len(spans)]), *arrays, likelihood)
         log10, (posteriors, _) = Query(model.chain, lattices, Conditionals()).run()
         for state in 0, 1:

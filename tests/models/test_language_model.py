@@ -44,10 +44,8 @@ def test_letters_get_their_capitals_from_their_place():
 
 
 def test_ids_fold_as_the_decoder_does_and_are_one_for_each_word():
-    model, tokens = (
-        lmkit.train(["I don't know my İzmir"]),
-        ["I", "DON’T", "a\nb", "my", "", "my x", "İzmir"],
-    )
+    model = lmkit.train(["I don't know my İzmir"])
+    tokens = ["I", "DON’T", "a\nb", "my", "", "my x", "İzmir"]
     decoder, ids = model.decoder, model.vocabulary.ids(tokens)
     assert [model.vocabulary[i] for i in ids] == "i don't <unk> my <unk> <unk> izmir".split()
     one_by_one = [decoder.advance(decoder.start, token) for token in tokens]

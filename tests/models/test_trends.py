@@ -119,10 +119,8 @@ def test_state_of_the_union_against_a_plain_count(data):
     path = data / "text" / "state-of-the-union.tar.xz"
     with pytest.raises(LmkitError, match=r"\.txt, line \d+: .*--encoding"):
         Trends.read(path)
-    years, phrases = (
-        {},
-        ["logic", "probability", "statistics", "the", "freedom", "health care", "of the"],
-    )
+    years = {}
+    phrases = ["logic", "probability", "statistics", "the", "freedom", "health care", "of the"]
     with tarfile.open(path) as archive:
         for entry in filter(tarfile.TarInfo.isfile, archive):
             text = archive.extractfile(entry).read().decode("latin-1").lower()

@@ -101,11 +101,9 @@ class Candidates:
         """One that is only context, or a gap."""
         kept, surprisal = np.zeros(1, OPTION)[0], self.language.surprisal[token]
         kept["token"], kept["key"], kept["entry"], kept["words"] = token, token, KEPT, 1
-        kept["is_real"], kept["surprisal_of_token"], kept["foreign"] = (
-            1,
-            surprisal,
-            -min(surprisal, 4),
-        )
+        kept["is_real"] = 1
+        kept["surprisal_of_token"] = surprisal
+        kept["foreign"] = -min(surprisal, 4)
         return kept.tobytes()
 
     def _in_capitals(self, typed: str, found: bytes) -> bytes:
@@ -164,10 +162,8 @@ class Candidates:
         kept["length"], kept["short"] = len(word), len(word) <= 3
         kept["letters"] = language.letters.score(word)
         inflected, prefixed = language.morphology.formation(word, self._known)
-        kept["inflected"], kept["regular"] = (
-            math.log10(1 + 100 * inflected),
-            inflected > VERY_REGULAR,
-        )
+        kept["inflected"] = math.log10(1 + 100 * inflected)
+        kept["regular"] = inflected > VERY_REGULAR
         if prefixed:
             kept["prefixed"] = math.log10(1 + 1000 * prefixed)
             rows["unprefixed"] = kept["prefixed"] * (rows["first_letter"] + rows["split"] > 0)

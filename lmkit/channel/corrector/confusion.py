@@ -35,11 +35,9 @@ def describe_entry(row: Any, lexicon: LexiconArrays, number: int, letters: np.nd
     """Fill in what an entry is. Its letters go to `letters`, and their number is returned."""
     columns, size = lexicon.columns, spelling.decode(lexicon.strings, number, letters)
     row.entry, row.token, row.flags = number, columns.token[number], columns.flags[number]
-    row.words, row.key, row.share = (
-        1,
-        key_of(letters[:size]),
-        math.log10(columns.share[number]),
-    )
+    row.words = 1
+    row.key = key_of(letters[:size])
+    row.share = math.log10(columns.share[number])
     row.surprisal_of_token = columns.surprisal[number] + row.share
     return size
 

@@ -65,10 +65,8 @@ class Corrector:
         if not (isinstance(confidence, int | float) and 0 <= confidence <= 1):
             raise LmkitError(f"the confidence is a probability, from 0 to 1, not {confidence!r}")
         self.model, self.confidence, self.weights = model, confidence, weights or shipped_weights()
-        self.languages, (words, dictionaries) = (
-            self._languages(edits),
-            words_and_dictionaries(words),
-        )
+        self.languages = self._languages(edits)
+        words, dictionaries = words_and_dictionaries(words)
         self._settings = {
             "words": [*words, *dictionaries],
             "edits": edits,
@@ -161,10 +159,8 @@ class Corrector:
         seen = repeats([scanned.keys]) if project is None else project
         queries, options = [], []
         for source in self.sources:
-            text, weights = (
-                self._context(source, scanned, letters, seen),
-                self.weights[source.language.name],
-            )
+            text = self._context(source, scanned, letters, seen)
+            weights = self.weights[source.language.name]
             found = options_of(
                 text, source.lexicon.arrays, source.barred, weights.vector, self.margin
             )

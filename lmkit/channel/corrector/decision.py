@@ -168,10 +168,8 @@ def _notable(
         is_unknown = _is_unknown(row, first.case, posterior)
         is_edit = row.words and row.entry != KEPT and posterior > NEGLIGIBLE
         if is_unknown or (is_edit and doubts[row.first] > LEAST_DOUBT):
-            span, entry = (
-                (first.start, tokens[row.last].end),
-                (signed(row.entry), signed(row.flags)),
-            )
+            span = first.start, tokens[row.last].end
+            entry = signed(row.entry), signed(row.flags)
             found.append(
                 (posterior, span[0], span[1], i, entry[0], entry[1], row.is_real != 0, is_unknown)
             )

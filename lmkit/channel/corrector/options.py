@@ -161,10 +161,8 @@ def _article(text: Context, i: int, candidate: int) -> int:
     typed, token, word = _kept(text, i).key, text.tokens[i + 1], _kept(text, i + 1)
     if (typed, candidate) not in ((_A, _AN), (_AN, _A)) or not token.is_word or token.before:
         return 0
-    first, is_plain = (
-        signed(text.letters[token.start]),
-        token.case == LOWER and not word.flags & PROPER,
-    )
+    first = signed(text.letters[token.start])
+    is_plain = token.case == LOWER and not word.flags & PROPER
     if not (is_plain and word.is_real and token.end - token.start > 3) or first in _UNCLEAR:
         return 0
     is_vowel = (

@@ -235,10 +235,8 @@ class Keyboard:
     ) -> Completions:
         """Over the model's tokens, or over some new words."""
         beam = TOUCHING if keys else TYPING if letters else Beam(1, 1.0, 0.0)
-        lexicons, size = (
-            [new] if new else self.lexicons,
-            len(new.words if new else self.model.vocabulary),
-        )
+        lexicons = [new] if new else self.lexicons
+        size = len(new.words if new else self.model.vocabulary)
         return Completions(
             lexicons, self.rules, as_evidence(letters, keys), beam, self.barred, size
         )

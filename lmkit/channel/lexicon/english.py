@@ -120,10 +120,8 @@ class English(Language):
         american = token_of[dictionary.american[number]]
         borrowed = self.surprisal[american] - math.log10(BRITISH_SHARE)
         borrows = (american > 0) & (borrowed < surprisal)
-        token, surprisal = (
-            np.where(borrows, american, token),
-            np.where(borrows, borrowed, surprisal),
-        )
+        token = np.where(borrows, american, token)
+        surprisal = np.where(borrows, borrowed, surprisal)
 
         share = 10 ** (self.surprisal[token] - surprisal)
         columns = Columns(token, share, surprisal, flags, dictionary.sound[number])
@@ -168,10 +166,8 @@ def languages_of(model: NgramModel, edits: EditModel | None = None) -> list[Lang
 
     # English accounts for about the same fraction of the rate of each of its words.
     fraction = np.median(chance[is_common] / expected[is_common])
-    is_other, is_english = (
-        np.zeros(len(model.vocabulary), bool),
-        np.ones(len(model.vocabulary), bool),
-    )
+    is_other = np.zeros(len(model.vocabulary), bool)
+    is_english = np.ones(len(model.vocabulary), bool)
     is_other[ids] = chance > 10 * fraction * np.maximum(expected, 1e-8)
     is_english[ids] = is_ordinary | ~is_other[ids]
     return [

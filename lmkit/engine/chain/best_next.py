@@ -53,10 +53,8 @@ def _offer(summary: Any, depth: int, node: int, chance: float) -> None:
         return
     place = summary.count
     while place and summary.chances[place - 1] < chance:
-        summary.nodes[place], summary.chances[place] = (
-            summary.nodes[place - 1],
-            summary.chances[place - 1],
-        )
+        summary.nodes[place] = summary.nodes[place - 1]
+        summary.chances[place] = summary.chances[place - 1]
         place -= 1
     summary.nodes[place], summary.chances[place] = node, chance
     if summary.count < depth:

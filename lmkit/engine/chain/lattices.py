@@ -92,10 +92,8 @@ def _eliminate(
             posterior[state][head] = posterior[state][tail] = 1.0
         if left == right:  # there is one path, as in most sentences of a clean text
             continue
-        begins, ends = (
-            _shifted(lattices.start[left:right], lattices.start[left]),
-            _shifted(lattices.end[left:right], lattices.start[left]),
-        )
+        begins = _shifted(lattices.start[left:right], lattices.start[left])
+        ends = _shifted(lattices.end[left:right], lattices.start[left])
         first_option = _shifted(bounds[left : right + 1], bounds[left])
         first_cell = np.zeros(ends[len(ends) - 1] + 2, np.int64)
         trellis = Trellis(cells, first_cell, first_arc, np.zeros(right - left + 1, np.int64))

@@ -105,10 +105,8 @@ def _grow(
 def _unfold_span(trie: Trie, lattice: Lattice, trellis: Trellis, span: int, size: int) -> int:
     """Add a span's cells after the first `size`. The new size, or NONE if there is no room."""
     cells = trellis.cells
-    base, stop = (
-        trellis.first_cell[lattice.start[span]],
-        trellis.first_cell[lattice.start[span] + 1],
-    )
+    base = trellis.first_cell[lattice.start[span]]
+    stop = trellis.first_cell[lattice.start[span] + 1]
     first, last = lattice.first_option[span], lattice.first_option[span + 1]
     room = len(cells) - (last - first) - 1
     trellis.span_arcs[span + 1] = trellis.span_arcs[span] + stop - base + 1

@@ -70,11 +70,9 @@ def empty_world(
         states[cause] = FALSE
     for node in range(causes, nodes):
         states[node], leaks[node] = TRUE, _thinned(tables.item_leaks[items[node - causes]], share)
-    below, odds, reciprocals = (
-        _below(tables.above, causes, items, share),
-        leaks.copy(),
-        leaks.copy(),
-    )
+    below = _below(tables.above, causes, items, share)
+    odds = leaks.copy()
+    reciprocals = leaks.copy()
     world = GibbsState(
         tables.among, below, free, costs, discounts, leaks, states, odds, reciprocals
     )

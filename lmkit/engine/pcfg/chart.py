@@ -48,10 +48,8 @@ def likely_forest(rules: Rules, likelihoods: np.ndarray, threshold: float) -> Fo
     room = 64 * length**2
     while True:
         edges = np.empty((room, 3), np.int32)  # the parent, the rule and the split
-        chart.outside[0, length, -1], chart.nodes[0, length, -1] = (
-            1 / chart.inside[0, length, -1],
-            1,
-        )
+        chart.outside[0, length, -1] = 1 / chart.inside[0, length, -1]
+        chart.nodes[0, length, -1] = 1
         if (count := _descend(rules, chart, threshold, edges)) <= room:
             return _forest(rules, chart.nodes, edges[:count])
         require_memory(count * BYTES_PER_EDGE, "prune with a higher threshold")

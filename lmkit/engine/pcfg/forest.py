@@ -112,11 +112,9 @@ def _inside(forest: Forest, weights: np.ndarray, messages: Messages, pairs: np.n
         if scale == -np.inf:
             continue
         for edge in range(first, last):
-            left, right, table = (
-                forest.lefts[edge],
-                forest.rights[edge],
-                weights[forest.rules[edge]],
-            )
+            left = forest.lefts[edge]
+            right = forest.rights[edge]
+            table = weights[forest.rules[edge]]
             shares[edge] = np.exp(scales[left] + scales[right] - scale)
             size = pair_up(inside, left, right, pairs)
             for state in range(len(table)):
@@ -138,11 +136,9 @@ def _outside(forest: Forest, weights: np.ndarray, messages: Messages, pairs: np.
     states = inside.shape[1]
     for node in range(NOTHING + 1, len(forest.symbols)):
         for edge in range(forest.firsts[node], forest.firsts[node + 1]):
-            left, right, table = (
-                forest.lefts[edge],
-                forest.rights[edge],
-                weights[forest.rules[edge]],
-            )
+            left = forest.lefts[edge]
+            right = forest.rights[edge]
+            table = weights[forest.rules[edge]]
             right_states = 1 if right == NOTHING else states
             above = pairs[: right_states * states]  # the outside of each pair of states
             for pair in range(len(above)):

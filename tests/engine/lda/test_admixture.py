@@ -29,10 +29,8 @@ def answers(network, evidence):
 def test_exact_answers_equal_elimination_and_enumeration(length, alpha):
     network = admixture(length, alpha=alpha)
     items = np.random.default_rng(length).integers(4, size=length).tolist()
-    factors, named = (
-        unroll_admixture(network, length),
-        {f"W{i + 1}": item for i, item in enumerate(items)},
-    )
+    factors = unroll_admixture(network, length)
+    named = {f"W{i + 1}": item for i, item in enumerate(items)}
     worlds, (log_probability, shares) = Worlds(factors, named), answers(network, items)
     assert log_probability == pytest.approx(worlds.log_probability(), abs=1e-5)
     assert shares == pytest.approx(worlds.marginal("topic"), abs=1e-5)

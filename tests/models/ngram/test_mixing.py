@@ -45,10 +45,8 @@ def test_spellings_are_pooled_and_a_lacking_word_shares_in_the_unknown():
 
 
 def test_fitted_weights_are_the_best_of_a_grid():
-    models, text = (
-        [lmkit.train(each, order=1) for each in (["a a a b c"], ["a b c c c"])],
-        "a a c a c b",
-    )
+    models = [lmkit.train(each, order=1) for each in (["a a a b c"], ["a b c c c"])]
+    text = "a a c a c b"
     words = [*text.split(), "</s>"]
     one, other = (np.array([chance(model, word) for word in words]) for model in models)
     best = max(np.linspace(0, 1, 1001), key=lambda w: np.log(w * one + (1 - w) * other).sum())
