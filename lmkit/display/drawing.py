@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from lmkit.display.layout import MARGIN, Arrow, Box, Layout, lay_out
-from lmkit.display.tables import escaped, figure, if_possible, in_columns, legible
+from lmkit.display.tables import escaped, figure, if_possible, in_columns
+from lmkit.runtime.terminal import visible_line
 
 MOST_BARS = 6
 MOST_COLUMNS = 28  # of a text on a card
@@ -80,7 +81,7 @@ def _columns(text: str) -> int:
 
 
 def _short(text: str) -> str:
-    text = legible(text)
+    text = visible_line(text)
     if _columns(text[: MOST_COLUMNS + 1]) <= MOST_COLUMNS:
         return text
     starts = (text[:length] for length in range(MOST_COLUMNS, 0, -1))
@@ -105,7 +106,7 @@ def _rectangle(box: Box, style: str) -> str:
 def _card(card: Card, box: Box) -> Iterator[str]:
     left, middle, right = box.x + PADDING, box.x + box.width / 2, box.x + box.width - PADDING
     y, faint = box.y + LINE, f' fill="{FAINT}"' * (card.role == "pruned")
-    yield f'<g class="{card.role}"><title>{escaped(legible(card.title))}</title>'
+    yield f'<g class="{card.role}"><title>{escaped(visible_line(card.title))}</title>'
     yield _rectangle(box, f'rx="5" {_FRAMES[card.role]}')
     yield _text(middle, y, card.title, f' text-anchor="middle" font-weight="bold"{faint}')
     for state, probability in card.bars:

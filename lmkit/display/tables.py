@@ -1,29 +1,23 @@
 """Results as columns of text and as HTML. No other module writes HTML."""
 
 import html
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from lmkit.runtime.errors import LmkitError
+from lmkit.runtime.terminal import visible, visible_line
 
 Row = TypeVar("Row")
 
 MOST_ROWS = 200  # of a table in a notebook
-_ILLEGIBLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
-
-def legible(text: str) -> str:
-    """On one line, with codes for what a terminal would obey or XML cannot hold."""
-    return _ILLEGIBLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def escaped(text: str) -> str:
-    return html.escape(_legible_lines(text))
+    return html.escape(_visible_lines(text))
 
 
-def _legible_lines(text: str) -> str:
-    return "\n".join(map(legible, text.replace("\r\n", "\n").expandtabs().split("\n")))
+def _visible_lines(text: str) -> str:
+    return visible(text.replace("\r\n", "\n").expandtabs())
 
 
 def figure(probability: float) -> str:
@@ -33,7 +27,7 @@ def figure(probability: float) -> str:
 
 def in_columns(rows: Iterable[Sequence[Any]], numbers_from: int | None = None) -> list[str]:
     """A line for each row. The columns from `numbers_from` on are flush right."""
-    cells = [[legible(_words(value)) for value in row] for row in rows]
+    cells = [[visible_line(_words(value)) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     first = len(widths) if numbers_from is None else numbers_from
     form = "  ".join(f"{{:{'<>'[place >= first]}{width}}}" for place, width in enumerate(widths))
@@ -54,7 +48,7 @@ class Described:
     __slots__ = ()
 
     def __repr__(self) -> str:
-        return _legible_lines(str(self))
+        return _visible_lines(str(self))
 
 
 class Explanation(Described, str):

@@ -14,6 +14,7 @@ from lmkit.runtime import files, outputs
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import Location
 from lmkit.runtime.provenance import traced
+from lmkit.runtime.terminal import visible_line
 from lmkit.text.dates.calendar import MONTH_NAME
 
 SUFFIXES = ".csv", ".png", ".svg"
@@ -73,9 +74,7 @@ class Timeline(Mapping[str, Series]):
     def csv(self) -> str:
         """A row for each period, with each phrase's frequency and then each one's count."""
         table = io.StringIO()
-        names = [
-            f"'{name}" if _CONVERTED.match(name) else name for name in map(files.printable, self)
-        ]
+        names = [f"'{name}" if _CONVERTED.match(name) else name for name in map(visible_line, self)]
         header = [self.by, *names, *(f"{name} (count)" for name in names)]
         csv.writer(table, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow(header)
         columns = [series.frequencies.tolist() for series in self.values()]
@@ -100,7 +99,7 @@ class Timeline(Mapping[str, Series]):
             f", smoothing {self.smoothing}" if self.smoothing else ""
         )
         lines = [
-            charts.Line(files.printable(name), 1e6 * frequencies, sum(counts.tolist()))
+            charts.Line(visible_line(name), 1e6 * frequencies, sum(counts.tolist()))
             for name, (counts, _, frequencies) in self.items()
         ]
         return charts.TimeChart(self.by, self.dates, unit, lines)

@@ -81,13 +81,6 @@ def describe(location: Location) -> str:
     return "standard input" if location == STANDARD_INPUT else str(location)
 
 
-def printable(text: str) -> str:
-    """Without the characters that would command a terminal or break an XML file."""
-    return "".join(
-        each if each.isprintable() or each in "\u200c\u200d" else "\ufffd" for each in text
-    )
-
-
 def format_suffix(location: Location) -> str:
     """The suffix that names a file's format: `.arpa` for `notes.ARPA.gz`, or for a URL of it."""
     name = str(location).lower()

@@ -6,17 +6,26 @@ import re
 from collections.abc import Iterable
 from typing import Any, TextIO
 
-_CONTROLS = re.compile(r"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+# What a terminal would obey or XML cannot hold, apart from tabs and line ends.
+_UNSAFE = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff"
+_IN_TEXT = re.compile(rf"[{_UNSAFE}]|\r(?!\n)")
+_IN_LINE = re.compile(rf"[{_UNSAFE}\t\n\r\u2028\u2029]")
 
 
 def visible(text: str) -> str:
-    """Tabs and line ends stay. Those that JSON leaves raw are written as JSON would escape them."""
-    return _CONTROLS.sub(_escape, text)
+    """With escape sequences in place of control characters. Tabs and line ends stay."""
+    return _IN_TEXT.sub(_escape, text)
+
+
+def visible_line(text: str) -> str:
+    """As `visible`, for a label or a table's cell: tabs and line ends are escaped too."""
+    return _IN_LINE.sub(_escape, text)
 
 
 def _escape(control: re.Match[str]) -> str:
+    """Those that JSON may hold raw get JSON's escapes, so that printed JSON stays valid."""
     code = ord(control[0])
-    return f"\\x{code:02x}" if code < 0x20 else f"\\u{code:04x}"
+    return ascii(control[0])[1:-1] if code < 0x20 else f"\\u{code:04x}"
 
 
 def guarded(stream: TextIO) -> TextIO:

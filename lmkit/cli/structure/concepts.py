@@ -6,7 +6,7 @@ import click
 
 from lmkit.cli import options
 from lmkit.cli.structure.document_models import UNKNOWN, Answer, Request, request_options
-from lmkit.runtime.files import printable
+from lmkit.runtime.terminal import visible_line
 
 if TYPE_CHECKING:
     from lmkit.models.concepts.model import Concept, ConceptModel
@@ -67,4 +67,4 @@ def _list(model: "ConceptModel", request: Request) -> None:
 
 
 def _joined(words: "list[Guess]") -> str:
-    return printable(", ".join(word.text for word in words))
+    return visible_line(", ".join(word.text for word in words))

@@ -14,8 +14,8 @@ from lmkit.cli.options import Command, Input
 from lmkit.formats import signatures
 from lmkit.runtime import files
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.files import printable
 from lmkit.runtime.progress import log
+from lmkit.runtime.terminal import visible_line
 
 READING = ("lines", "encoding", "field", "format")
 UNKNOWN = "The model knows no word of this text."
@@ -118,9 +118,9 @@ class Request:
             options.write_json([({"place": place} if place else {"text": text}) | answer.facts])
         elif not self._input.words:
             pairs = [f"{number}:{probability:.4f}" for probability, number, _ in answer.found]
-            options.write_lines(["\t".join([printable(place), *pairs] if place else pairs)])
+            options.write_lines(["\t".join([visible_line(place), *pairs] if place else pairs)])
         elif answer.found:
-            rows = [f"{p:.4f}\t{number}\t{printable(name)}" for p, number, name in answer.found]
+            rows = [f"{p:.4f}\t{number}\t{visible_line(name)}" for p, number, name in answer.found]
             options.write_lines([*rows, *answer.remarks])
         else:
             log.info(answer.if_none)

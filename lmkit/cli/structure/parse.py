@@ -13,8 +13,8 @@ from lmkit.cli import hints, options
 from lmkit.cli.options import Input
 from lmkit.formats import signatures
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.files import printable
 from lmkit.runtime.progress import log
+from lmkit.runtime.terminal import visible_line
 
 if TYPE_CHECKING:
     from lmkit.models.grammar.model import Grammar, Parse
@@ -141,4 +141,4 @@ def _write(parsed: "Parse", style: Style) -> None:
         options.write_lines([str(parsed)])
     else:
         lines = [*parsed.drawing().split("\n"), *map(str, parsed.clauses)]
-        options.write_lines([*map(printable, lines), f"log10 probability: {parsed.log10:.4f}"])
+        options.write_lines([*map(visible_line, lines), f"log10 probability: {parsed.log10:.4f}"])

@@ -6,7 +6,7 @@ import click
 
 from lmkit.cli import options
 from lmkit.cli.structure.document_models import Answer, Request, request_options
-from lmkit.runtime.files import printable
+from lmkit.runtime.terminal import visible_line
 
 if TYPE_CHECKING:
     from lmkit.models.topics.model import TopicModel
@@ -53,6 +53,6 @@ def _list(model: "TopicModel", request: Request) -> None:
         options.write_json(map(options.plain, model.topics(request.top)))
         return
     options.write_lines(
-        f"{number}\t{share:.1%}\t{printable(' '.join(word.text for word in words))}"
+        f"{number}\t{share:.1%}\t{visible_line(' '.join(word.text for word in words))}"
         for number, share, _, words in model.topics(request.top)
     )

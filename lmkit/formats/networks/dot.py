@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from lmkit.engine.general.decisions import Decision
 from lmkit.engine.general.network import Network
+from lmkit.runtime.terminal import visible_line
 
 
 def dot_lines(network: Network, given: Mapping[str, str] | None = None) -> Iterator[str]:
@@ -29,5 +30,5 @@ def dot_lines(network: Network, given: Mapping[str, str] | None = None) -> Itera
 
 def _quoted(label: str) -> str:
     """Graphviz reads both backslash escapes and HTML entities in a label."""
-    visible = "".join(letter if letter.isprintable() else " " for letter in label)
-    return '"' + visible.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
+    shown = visible_line(label)
+    return '"' + shown.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
