@@ -11,7 +11,7 @@ from typing import Any
 from lmkit.runtime import decoding, files
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import Location
-from lmkit.text.corpus.markup import html_prose, markdown_prose
+from lmkit.text.corpus.markup import html_text, markdown_text
 from lmkit.text.tables import frames
 from lmkit.text.tables.reader import read_table
 from lmkit.text.tables.schema import Choice, Schema, lookalike
@@ -23,8 +23,8 @@ SAMPLE = "spreadsheet"
 MOST_PAGES = 5000
 
 _PROSE: dict[str, Callable[[str], str]] = {
-    **dict.fromkeys((".md", ".markdown"), markdown_prose),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), html_prose),
+    **dict.fromkeys((".md", ".markdown"), markdown_text),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), html_text),
     **dict.fromkeys((".txt", ".text", ".rst"), str),
 }
 _PAGES = "page file filename intent label topic category class article document doc url answer"
@@ -80,7 +80,7 @@ def read_pages(
             for name, text in _folder(files.expand(source), encoding):
                 if texts.setdefault(name, text) != text:
                     raise LmkitError(f"two folders hold {name}; give the folder above them both")
-        elif _PROSE.get(files.format_suffix(source)) in (markdown_prose, html_prose):
+        elif _PROSE.get(files.format_suffix(source)) in (markdown_text, html_text):
             raise LmkitError(f"{source} is a single page; give the folder that holds the pages")
         else:
             examples += _table(source, columns, encoding)

@@ -24,7 +24,7 @@ _TITLE = re.compile(r"^title *[:=](.*)", re.MULTILINE)
 _QUOTES = "\"' "
 
 
-def html_prose(text: str, name: str = "the page") -> str:
+def html_text(text: str, name: str = "the page") -> str:
     """The title comes first. Menus and blocks of code go; code inside a sentence stays."""
     from lxml import etree
 
@@ -38,13 +38,13 @@ def html_prose(text: str, name: str = "the page") -> str:
     return "\n\n".join(filter(None, (" ".join(each.split()) for each in joined)))
 
 
-def markdown_prose(text: str, name: str = "the page") -> str:
-    """As `html_prose`. Front matter goes, but for its title."""
+def markdown_text(text: str, name: str = "the page") -> str:
+    """As `html_text`. Front matter goes, but for its title."""
     from lmkit.text.prose.markdown import as_html
 
     front_matter, page = as_html(text)
     title = _TITLE.search(front_matter)
-    return html_prose(f"<h1>{title[1].strip(_QUOTES) if title else ''}</h1>{page}", name)
+    return html_text(f"<h1>{title[1].strip(_QUOTES) if title else ''}</h1>{page}", name)
 
 
 class _Paragraphs:

@@ -39,7 +39,7 @@ _SUFFIXES = {
     "counts": ".counts .count .ngrams",
 }
 _FORMATS = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-_PROSE = {"html": markup.html_prose, "markdown": markup.markdown_prose}
+_PROSE = {"html": markup.html_text, "markdown": markup.markdown_text}
 _RECORDS = {
     "jsonl": records.json_records,
     "csv": records.table_records,

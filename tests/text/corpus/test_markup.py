@@ -3,7 +3,7 @@ import time
 import pytest
 
 from lmkit import LmkitError
-from lmkit.text.corpus.markup import html_prose, markdown_prose
+from lmkit.text.corpus.markup import html_text, markdown_text
 
 
 def test_html_keeps_only_what_is_read_as_prose():
@@ -11,11 +11,11 @@ def test_html_keeps_only_what_is_read_as_prose():
     <body><nav><a href="/">Home</a></nav><script>let a = "<p>";</script><!-- draft -->
     <p>Pick <b>In</b>sert &amp;
     then<br>use <code>SUM</code>.<pre>x = 1</pre>Done.<ul><li>One<li>Two</ul>"""
-    assert html_prose(page) == "Charts\n\nPick Insert & then use SUM.\n\nDone.\n\nOne\n\nTwo"
+    assert html_text(page) == "Charts\n\nPick Insert & then use SUM.\n\nDone.\n\nOne\n\nTwo"
 
 
 def test_tags_that_are_never_closed():
-    assert html_prose("<p>word" * 3000).split("\n\n") == ["word"] * 3000
+    assert html_text("<p>word" * 3000).split("\n\n") == ["word"] * 3000
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
@@ -25,22 +25,22 @@ def test_markdown(end):
         "```\ncode\n```\n\n    more code\n\n| Key | Use |\n|---|---|\n| F2 | Edit |\n"
     )
     expected = "Charts\n\nSee the guide.\n\nKey\n\nUse\n\nF2\n\nEdit"
-    assert markdown_prose(page.replace("\n", end)) == expected
+    assert markdown_text(page.replace("\n", end)) == expected
 
 
 def test_a_rule_is_not_front_matter():
-    assert markdown_prose("---\nFirst words\n\n---\nLast") == "First words\n\nLast"
+    assert markdown_text("---\nFirst words\n\n---\nLast") == "First words\n\nLast"
 
 
 def test_front_matter_with_trailing_spaces():
-    assert markdown_prose("--- \ntitle: Charts \nlayout: page\n--- \nText") == "Charts\n\nText"
+    assert markdown_text("--- \ntitle: Charts \nlayout: page\n--- \nText") == "Charts\n\nText"
 
 
 @pytest.mark.parametrize("depth", [51, 400])
 def test_nothing_is_lost_in_a_deep_outline(depth):
     outline = "".join(f"{'  ' * level}- item\n" for level in range(depth))
-    assert markdown_prose(f"{outline}\nLast").split() == ["item"] * depth + ["Last"]
-    assert markdown_prose(f"{'>' * depth} Deep\n\nLast").split() == ["Deep", "Last"]
+    assert markdown_text(f"{outline}\nLast").split() == ["item"] * depth + ["Last"]
+    assert markdown_text(f"{'>' * depth} Deep\n\nLast").split() == ["Deep", "Last"]
 
 
 def test_what_a_site_generator_would_take_out():
@@ -48,7 +48,7 @@ def test_what_a_site_generator_would_take_out():
         '+++\ntitle = "Charts"\n+++\n{% if a %}Use {{< ref "b" >}}`{{ c }}`[^1], at $5 or $6.'
         "{% endif %}\n\n:::note\nSo $x^2$ grows.\n:::\n\n[^1]: A note.\n"
     )
-    assert markdown_prose(page) == "Charts\n\nUse {{ c }}, at $5 or $6.\n\nSo grows.\n\nA note."
+    assert markdown_text(page) == "Charts\n\nUse {{ c }}, at $5 or $6.\n\nSo grows.\n\nA note."
 
 
 @pytest.mark.parametrize(
@@ -58,13 +58,13 @@ def test_what_a_site_generator_would_take_out():
 )
 def test_large_pages_take_linear_time(page):
     start = time.process_time()
-    assert len(html_prose(page).split()) == 130_000
+    assert len(html_text(page).split()) == 130_000
     assert time.process_time() - start < 5  # quadratic time would be minutes
 
 
 def test_a_page_that_would_take_quadratic_time_is_refused():
     with pytest.raises(LmkitError, match="10,000 tags open"):
-        html_prose("<b>a" * 20_000 + "</i>" * 20_000)
+        html_text("<b>a" * 20_000 + "</i>" * 20_000)
 
 
 @pytest.mark.parametrize(
@@ -77,4 +77,4 @@ def test_a_page_that_would_take_quadratic_time_is_refused():
     ],
 )
 def test_odd_pages(page, prose):
-    assert html_prose(page) == prose
+    assert html_text(page) == prose
