@@ -1,5 +1,6 @@
 """The prose of HTML and Markdown: paragraphs apart by blank lines, without code, scripts or styles."""
 
+import html
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -21,6 +22,9 @@ _BLOCKS = frozenset(
     table td th title ul""".split()
 )
 _TITLE = re.compile(r"^title *[:=](.*)", re.MULTILINE)
+_BARE_TAG = re.compile(f"<({'|'.join(sorted(_NOT_PROSE))}|title|textarea|plaintext)>")
+# As in Pandoc, a dollar sign before a digit closes no formula: $5-$10.
+_PRICES = re.compile(r'<span class="math math-inline">([^<]*+)</span>(?=\d)')
 _QUOTES = "\"' "
 
 
@@ -44,7 +48,12 @@ def markdown_text(text: str, name: str = "the page") -> str:
 
     front_matter, page = as_html(text)
     title = _TITLE.search(front_matter)
-    return html_text(f"<h1>{title[1].strip(_QUOTES) if title else ''}</h1>{page}", name)
+    heading = html.escape(title[1].strip(_QUOTES)) if title else ""
+    page = _PRICES.sub(r"$\1$", page)
+    for tag in set(_BARE_TAG.findall(page)):
+        if f"</{tag}>" not in page:  # it is only mentioned, and would swallow the rest of the page
+            page = page.replace(f"<{tag}>", tag)
+    return html_text(f"<h1>{heading}</h1>{page}", name)
 
 
 class _Paragraphs:
@@ -81,7 +90,7 @@ class _Paragraphs:
     def _part(self, tag: str) -> None:
         if tag in _BLOCKS:
             self.found.append([])
-        elif tag == "br":
+        elif tag in ("br", "button"):
             self.found[-1].append(" ")
 
 

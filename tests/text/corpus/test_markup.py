@@ -78,3 +78,16 @@ def test_a_page_that_would_take_quadratic_time_is_refused():
 )
 def test_odd_pages(page, prose):
     assert html_text(page) == prose
+
+
+@pytest.mark.parametrize(
+    ("page", "prose"),
+    [
+        ("---\ntitle: The <script> tag\n---\nLast", "The <script> tag\n\nLast"),
+        ("Use a <script> or <title>.\n\nLast", "Use a script or title.\n\nLast"),
+        ("Use <script>no()</script> it.\n\nLast", "Use it.\n\nLast"),
+        ("From $5-$10 a day.", "From $5-$10 a day."),
+    ],
+)
+def test_markdown_that_only_looks_like_markup(page, prose):
+    assert markdown_text(page) == prose
