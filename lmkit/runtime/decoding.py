@@ -60,7 +60,7 @@ def decoded(
 ) -> Iterator[str]:
     """A file's text as it arrives: unless `exact`, with plain newlines and no byte-order mark."""
     head = file.peek(_HEAD)[:_HEAD]
-    encoding = text_encoding(head, encoding)
+    named, encoding = encoding, text_encoding(head, encoding)
     if head.startswith(MODEL_MAGIC):
         raise NotTextError(f"{name} is an lmkit model, not text; a model goes after -m")
     if "\0" in head[:1024].decode(encoding, "ignore"):
@@ -80,12 +80,22 @@ def decoded(
     except UnicodeDecodeError as error:
         tried = encoding if error.encoding == "charmap" else error.encoding
         before = error.object[: error.start].decode(tried, "ignore")
+        line = lines + len((before + ".").splitlines())
         raise LmkitError(
-            f"{name}, line {lines + len((before + '.').splitlines())}: not {tried} text; name its "
-            "encoding with --encoding (latin-1 and cp1252 are common), or save it as UTF-8"
+            f"{name}, line {line}: not {tried} text; {_remedy(named, tried)}"
         ) from None
     except UnicodeError as error:
         raise LmkitError(f"{name}: {error}; name its encoding with --encoding") from None
+
+
+def _remedy(named: str | None, tried: str) -> str:
+    if not named or codecs.lookup(named).name.startswith(_UTF_8):
+        return (
+            "name its encoding with --encoding (latin-1 and cp1252 are common), or save it as UTF-8"
+        )
+    if tried == _UTF_8:
+        return "it begins in that and goes on in another encoding, so save all of it as UTF-8"
+    return "name another --encoding, or save it as UTF-8"
 
 
 def _parts(file: io.BufferedReader, encoding: str) -> Iterator[tuple[str, bool]]:

@@ -79,5 +79,5 @@ def test_other_encodings(path, text, saved, named):
 
 def test_a_file_that_changes_its_encoding_is_refused(path):
     path.write_bytes("café\n".encode() * 200_000 + b"caf\xe9\n")
-    with pytest.raises(LmkitError, match="line 200001: not utf-8"):
+    with pytest.raises(LmkitError, match=r"line 200001: not utf-8.*goes on in another encoding"):
         decoding.read_text(path, "latin-1")

@@ -23,7 +23,7 @@ _GAP = r"\s?[-_./ 年月]\s?"
 _YEAR_FIRST = re.compile(rf"(\d{{3,4}})(?:{_GAP}(\d\d?)(?:{_GAP}(\d\d?))?)?[.年月日]?")
 _COMPACT = re.compile(r"([12]\d{3})(\d\d)(?:(\d\d)(?:T?\d{6}Z?)?)?")
 _YEAR_LAST = re.compile(rf"(?:(\d\d?){_GAP})?(\d\d?){_GAP}(\d{{4}})")
-_SHORT_YEAR = re.compile(rf"\w+{_GAP}\w+,?{_GAP}\d\d")
+_SHORT_YEAR = re.compile(rf"(?!\d{{4}})\w+{_GAP}\w+,?{_GAP}\d\d")
 _NUMBER = re.compile(r"-\d+|\d{4}\.\d")  # 1999.1 may be January, October or a tenth of a year
 _UNIX_TIME = re.compile(r"(\d{9,10})(?:\.\d+|\d{3})?")  # in seconds or milliseconds
 

@@ -72,6 +72,11 @@ def test_the_century_is_not_guessed(value):
         read(value, "year")
 
 
+def test_a_day_that_does_not_exist_is_no_date():
+    with pytest.raises(LmkitError, match="is no date"):
+        read("2021-02-30")
+
+
 def test_a_pattern():
     assert read("24/03/99", pattern="%d/%m/%y") == "1999-03-24"
     assert of_name("corpus/day-990324.txt.gz", "day", pattern="day-%y%m%d") == "1999-03-24"
