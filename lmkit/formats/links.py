@@ -84,6 +84,8 @@ def read_links(
         undirected = _is_undirected(lines, layout, name)
     numbering, ends, weights = Numbering(), [], list[Any]()
     blocks = itertools.chain([(layout.start, "\n".join(lines[layout.start :]))], blocks)
+    if layout.header:
+        blocks = ((line, _without(lines[layout.start - 1], text)) for line, text in blocks)
     with progress("Reading", None, " links") as advance:
         parsed = in_order(lambda block: _parse(*block, layout, name), blocks)
         for distinct, pairs, numbers in parsed if layout.places else ():
@@ -99,6 +101,11 @@ def read_links(
     pages = cells.numbered(numbering)
     _note_lookalikes(pages, name)
     return Links(pages, sources, targets, joined, undirected)
+
+
+def _without(header: str, text: str) -> str:
+    """With a blank line wherever the header recurs, as where files were joined."""
+    return f"\n{text}".replace(f"\n{header}\n", "\n\n")[1:] if header in text else text
 
 
 def _note_lookalikes(pages: list[str], name: str) -> None:

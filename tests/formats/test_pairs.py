@@ -25,6 +25,7 @@ def read(tmp_path):
         "Typos,June\nright,wrong\nthe,teh\na lot,alot\n",
         "sep=;\n# Exported: May 4, 2020\nteh;the\nalot;a lot\n",
         'typed,intended\n"teh" ,"the" \ntyped,intended\nalot,a lot\n',
+        "| typed | intended |\n| --- | --- |\n| teh | the |\n| alot | a lot |\n",
     ],
 )
 def test_tables_as_people_save_them(read, text):
@@ -43,6 +44,11 @@ def test_a_header_in_unknown_words_is_settled_by_the_option(read, header):
         read(text)
     assert read(text, header.split(",")[::-1]) == [["teh", "the"], ["alot", "a lot"]]
     assert read(text, "2,1")[1:] == [["teh", "the"], ["alot", "a lot"]]
+
+
+@pytest.mark.parametrize("row", ['"say ""hi"" , ok",say hi\n', 'say "hi" , ok\tsay hi\n'])
+def test_spaces_inside_a_cell_stay(read, row):
+    assert read(row) == [['say "hi" , ok', "say hi"]]
 
 
 def test_lone_quotation_marks_between_tabs_take_no_rows(read):

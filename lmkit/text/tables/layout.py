@@ -10,12 +10,13 @@ from typing import NamedTuple
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.progress import log
 from lmkit.text.tables.rows import SPACES, Row, has_quoting, is_number, split, trimmed
-from lmkit.text.tables.schema import COMMON_HEADINGS, WEIGHT, Schema, plain
+from lmkit.text.tables.schema import COMMON_HEADINGS, MOST_WORDS, WEIGHT, Schema, plain
 
 SAMPLE_ROWS = 200
 HEADER_WITHIN = 20  # rows
 MOST_TITLES = 5  # rows, above a header that need not be there
 COMMENT = re.compile(r"[ \t]*(?:#|%[\s%])")
+_RULE = re.compile(r"[ |:]*+--[-|: ]*+\n?")  # under the header of a Markdown table
 _DELIMITER_WEIGHTS = {"\t": 2, SPACES: 0.6}  # names often hold spaces and seldom tabs
 
 
@@ -48,7 +49,8 @@ def find_layout(
     }
     delimiter = max(samples, key=lambda each: _fit(samples[each], each, schema))
     if header is not False and (found := _named_header(samples, delimiter, name, schema)):
-        return found
+        has_rule = _RULE.fullmatch("".join(lines[found.start : found.start + 1]))
+        return found._replace(start=found.start + bool(has_rule))
     rows = samples[delimiter]
     width = _usual_width(rows, delimiter, schema)
     if not rows:
@@ -91,11 +93,13 @@ def with_header(
     elif twice := [name for name, found in named.items() if found[1:]]:
         raise schema.ambiguity(place, f"several columns may be the {twice[0]!r}")
     elif in_order and not schema.is_complete(named):
-        usual = dict(zip(schema.required, itertools.count()))
-        if any(usual.get(name, len(usual)) != at for name, at in places.items()):
+        first = int(_is_index(header[0]) and len(header) > len(schema.required))
+        usual = dict(zip(schema.required, itertools.count(first)))
+        if any(usual.get(name, first + len(usual)) != at for name, at in places.items()):
             raise schema.ambiguity(place, f"the header lacks {' or '.join(schema.required)}")
         places |= usual
     spare = [at for at in range(len(header)) if at not in places.values()]
+    spare = [at for at in spare if not _is_index(header[at])]
     if schema.header == "any" and WEIGHT in schema.columns.keys() - places and not schema.order:
         spare = [at for at in spare if plain(header[at]) not in COMMON_HEADINGS]
         # As it would be with no header.
@@ -105,6 +109,11 @@ def with_header(
         elif spare:
             log.info(f"{place}: no column is named weight, so all rows weigh the same")
     return Layout(delimiter, start, header, len(header), places)
+
+
+def _is_index(heading: str) -> bool:
+    """pandas and R write row numbers under an empty heading, which pandas reads back as this."""
+    return heading in ("", "Unnamed: 0")
 
 
 def _opening(lines: Sequence[str], delimiter: str) -> list[Row]:
@@ -174,9 +183,9 @@ def _may_be_header(rows: list[Row], at: int, name: str, schema: Schema) -> bool:
     """Data can hold the words of headings too, so any but a plain header on top has to stand out."""
     line, cells = rows[at]
     if schema.header == "required":
-        return schema.known(cells) > 0 and (
-            not schema.is_chosen or schema.is_complete(schema.named(cells))
-        )
+        if schema.is_chosen:
+            return schema.is_complete(schema.named(cells))
+        return schema.known(cells) > 0 and not _is_data_with_heading(rows, at, schema)
     is_exact = schema.is_complete(exact := schema.named(cells))
     if schema.header == "named":
         return 2 * len(exact) >= len(schema.required)
@@ -202,6 +211,16 @@ def _may_be_header(rows: list[Row], at: int, name: str, schema: Schema) -> bool:
     if above and not is_exact:
         raise schema.ambiguity(f"{name}, line {line}", "this may be a header or data")
     return True
+
+
+def _is_data_with_heading(rows: list[Row], at: int, schema: Schema) -> bool:
+    """As `ann,text,Hello` is under `sender,kind,message`, which is then no title."""
+    (line_above, above), (line, cells) = rows[max(at - 1, 0)], rows[at]
+    if line != line_above + 1 or len(above) < max(len(cells), 2) or schema.known(cells) > 1:
+        return False
+    column = next(place for place, cell in enumerate(cells) if schema.known([cell]))
+    recurs = any(row != cells and row[column : column + 1] == [cells[column]] for _, row in rows)
+    return recurs or any(cell[:1].isdigit() or len(cell.split()) > MOST_WORDS for cell in cells)
 
 
 def _is_lone_column(samples: dict[str, list[Row]], line: int, schema: Schema) -> bool:
@@ -267,5 +286,5 @@ def check_first_row(layout: Layout, name: str, schema: Schema, is_data: bool | N
     """Refuse what may be a header in unknown words. `is_data` is what its content says, if any."""
     if layout.first and (is_data is False or (is_data is None and layout.is_odd)):
         line, cells = layout.first
-        doubt = f"{', '.join(cells)!r:.80} may be a title, a header or data"
+        doubt = f"{', '.join(cells)!r:.80} may be a title (if so, remove it), a header or data"
         raise schema.ambiguity(f"{name}, line {line}", doubt)

@@ -21,6 +21,8 @@ from lmkit.text.tables.rows import DELIMITERS, SAMPLE, Row, has_quoting, is_tota
 from lmkit.text.tables.schema import WEIGHT, Schema
 
 _UNNAMED = re.compile(r"(?:column_|f)?\d+")  # as data frames call columns that were given no name
+# Spaces after a quoted cell, where CSV allows none.
+_PADDED = re.compile(r'(?m)((?:^|[\t,;|]) *+"(?:[^"]++|"")*+") ++(?=[,;|]|$)')
 
 
 class Table(NamedTuple):
@@ -45,7 +47,7 @@ def read_table(source: Any, schema: Schema, encoding: str | None = None) -> Tabl
         count = max(map(len, columns.values()), default=0)
         return Table(frames.NAME, schema, layout, range(1, count + 1), columns)
     name, text = files.describe(source), decoding.read_text(source, encoding)
-    text = re.sub(r'(?m)" +(?=[,;|]|$)', '"', text)  # padding, where CSV allows none
+    text = _PADDED.sub(r"\1", text) if '" ' in text else text
     text = re.sub(r"(?m)^```\w*$", "", text)  # as when pasted from Markdown
     lines = list(uncommented(text.split("\n"), schema))
     layout = find_layout(sample(iter(lines)), name, schema)

@@ -19,7 +19,7 @@ COMMON_HEADINGS = frozenset(
     "id key index name title label author url date time timestamp year type note notes".split()
 )
 _LONGEST_HEADING = 100  # characters
-_MOST_WORDS = 3  # of a heading that is known by one of them
+MOST_WORDS = 3  # of a heading that is known by one of them
 
 
 def plain(heading: str) -> str:
@@ -95,7 +95,7 @@ class Schema:
             found += sorted(
                 (self._ranks[word][0] + len(self._ranks), self._ranks[word][1], place)
                 for place, cell in enumerate(cells)
-                if len(words := re.findall(r"[^\W_]+", cell.casefold())) <= _MOST_WORDS
+                if len(words := re.findall(r"[^\W_]+", cell.casefold())) <= MOST_WORDS
                 for word in words
                 if word in self._ranks and self._ranks[word][1] in self.required
             )
