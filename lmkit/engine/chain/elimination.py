@@ -12,6 +12,7 @@ from lmkit.engine.chain.backoff import BackoffTable
 from lmkit.engine.chain.trellis import Lattice, Trellis, unfold
 from lmkit.engine.chain.trie import MISSING, ROOT, Trie, child
 from lmkit.engine.query import Assignment, Best, Marginals, Probability, Wish
+from lmkit.runtime.compiler.tiering import compiled
 from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError, QueryTooLargeError
 from lmkit.runtime.kernels import interruptibly
 from lmkit.runtime.memory import require_memory
@@ -19,7 +20,7 @@ from lmkit.runtime.memory import require_memory
 Step = int | range | np.ndarray
 
 WORTH_A_THREAD = 100_000  # cells
-BYTES_PER_CELL = 80  # the cell, its arcs, and the messages of two sweeps
+BYTES_PER_CELL = 80  # the cell, its arcs, and the messages of two passes
 MOST_PATHS = 100_000
 BRIEF_PATHS = 100  # so many are traced before Ctrl-C is missed
 BYTES_PER_PATH_STEP = 150
@@ -75,20 +76,15 @@ class LatticePlan(Described):
         return self._answer()
 
     def _answer(self) -> Any:
-        arrays = self.table, self.lattice, self._unfold()
-        cells = arrays[2].first_cell[-1]
-        sweeps = [
-            partial(
-                forward_backward.forward,
-                *arrays,
-                np.empty((forward_backward.ROWS, cells)),
-                maximize,
-            )
+        trellis = self._unfold()
+        arrays, cells = (self.table, self.lattice, trellis), trellis.first_cell[-1]
+        is_wide = cells > WORTH_A_THREAD
+        forward = compiled(forward_backward.forward) if is_wide else forward_backward.forward
+        passes = [
+            partial(forward, *arrays, np.empty((forward_backward.ROWS, cells)), maximize)
             for maximize in ([False, True] if isinstance(self.wish, Best) else [False])
         ]
-        sums, *others = (
-            interruptibly(*sweeps) if cells > WORTH_A_THREAD else (sweep() for sweep in sweeps)
-        )
+        sums, *others = interruptibly(*passes) if is_wide else (each() for each in passes)
         if isinstance(self.wish, Probability):
             return sums.log_scale + math.log10(sums.total) if sums.total else -math.inf
         if not sums.total:
@@ -113,12 +109,12 @@ class LatticePlan(Described):
         return {f"W{i + 1}": word for i, word in enumerate(words)}
 
     def _method(self) -> str:
-        sweep = {
+        passes = {
             Probability: "sum forwards",
             Marginals: "sum forwards, then backwards",
             Best: "sum and maximize forwards, then trace the best paths back",
         }[type(self.wish)]
-        return f"Plan: eliminate from left to right, with a message per stored context; {sweep}."
+        return f"Plan: eliminate from left to right, with a message per stored context; {passes}."
 
     def __str__(self) -> str:
         return (

@@ -17,7 +17,7 @@ from lmkit.engine.chain.trellis import NONE, Lattice, Trellis, arcs_of
 from lmkit.engine.top_k import keep_best
 from lmkit.runtime.kernels import kernel, leaf, signed
 
-ROWS = 6  # numbers for each cell that the forward pass needs room for
+ROWS = 8  # numbers for each cell that the forward pass needs room for
 
 
 class Forward(NamedTuple):
@@ -40,7 +40,28 @@ def _arc_weight(table: BackoffTable, lattice: Lattice, cells: np.ndarray, arc: i
     return probability_of(table, cells[arc].node) * lattice.likelihood[cells[arc].option]
 
 
-@kernel
+@leaf
+def _heapsort(places: np.ndarray, count: int, keys: np.ndarray) -> None:
+    """Sort places[:count] by rising key. Numba's sorts allocate, and are slow to compile."""
+    ordered = count >> 1  # the places from here to `count` are in heap order
+    while count > 1:
+        if ordered:
+            ordered -= 1
+        else:
+            count -= 1
+            places[0], places[count] = places[count], places[0]
+        at, sinking = ordered, places[ordered]
+        while 2 * at + 1 < count:
+            child = 2 * at + 1
+            if child + 1 < count:
+                child += keys[int(places[child + 1])] > keys[int(places[child])]
+            if keys[int(places[child])] <= keys[int(sinking)]:
+                break
+            places[at], at = places[child], child
+        places[at] = sinking
+
+
+@leaf
 def _feed(
     table: BackoffTable,
     cells: np.ndarray,
@@ -57,7 +78,7 @@ def _feed(
         passed[i] = inflow[i] = mass[base + i]
 
     # A cell with no arcs feeds all of its lower cell's arcs, and one with every arc feeds none.
-    partial = [(0.0, 0)][:0]
+    rising, partial = scratch[5], 0
     for i in range(count - 1, 0, -1):
         lower = cells[base + i].lower - base
         passed[i] *= backoff_or_one(table, cells[base + i].node)
@@ -66,15 +87,16 @@ def _feed(
         if width == 0:
             inflow[lower] = _combine(inflow[lower], passed[i], maximize)
         elif width < arcs[lower + 1] - arcs[lower]:
-            partial.append((passed[i], i))
+            rising[partial] = i
+            partial += 1
 
     # The others go in rising order. `without[i]` is the inflow before i joins, at rank `rank[i]`.
     without, rank, joined = scratch[2], scratch[3], scratch[4]
-    heapq.heapify(partial)
-    rising = [heapq.heappop(partial)[1] for _ in range(len(partial))]
-    for i in rising:
-        joined[cells[base + i].lower - base] = 0
-    for i in rising:
+    _heapsort(rising, partial, passed)
+    for turn in range(partial):
+        joined[cells[base + int(rising[turn])].lower - base] = 0
+    for turn in range(partial):
+        i = int(rising[turn])
         lower = cells[base + i].lower - base
         without[i], rank[i] = inflow[lower], joined[lower]
         inflow[lower] = _combine(inflow[lower], passed[i], maximize)
@@ -82,14 +104,17 @@ def _feed(
 
     for arc in range(arcs[0], arcs[-1]):
         mass[arc] = inflow[cells[arc].source - base]
-    if not rising:
+    if not partial:
         return
 
     # Take each out again, largest first, from the words that it stores. While only the largest are
     # taken out the remainder is known exactly; after that a larger term stays, which a max keeps
     # and which keeps a sum's subtraction accurate.
-    taken = np.zeros(arcs[-1] - arcs[0], np.int32)
-    for i in rising[::-1]:
+    taken = scratch[6]
+    for arc in range(arcs[-1] - arcs[0]):
+        taken[arc] = 0
+    for turn in range(partial - 1, -1, -1):
+        i = int(rising[turn])
         above = joined[cells[base + i].lower - base] - rank[i] - 1
         for arc in range(arcs[i], arcs[i + 1]):
             fallback = cells[arc].lower
@@ -209,15 +234,18 @@ def best_paths(
     links = [(0, 0)][:0]  # of each ending that was extended: its option, and the ending after it
     for cell in range(first_cell[-2], first_cell[-1]):
         if mass[cell] > 0:
-            keep_best(beams[-1], k, (mass[cell], -cell, NONE, 1.0))
+            keep_best(beams[-1], k, (mass[cell], -cell, signed(NONE), 1.0))
 
     highers = _link_highers(table, cells, mass, maxima.spare)
     pending = [(0, 0.0)][:0]  # cells that feed an arc, each with the weight from there to the end
+    endings, position = [(0.0, 0, 0, 0.0)][:0], NONE
     for span in range(len(lattice.end) - 1, -1, -1):
         start, arcs = lattice.start[span], arcs_of(trellis, span)
         base, beam, floor = first_cell[start], beams[start], 0.0
-        endings = beams[lattice.end[span]]
-        for i in np.argsort(np.array([-ending[0] for ending in endings]), kind="mergesort"):
+        if lattice.end[span] != position:
+            position = lattice.end[span]
+            endings = [heapq.heappop(beams[position]) for _ in range(len(beams[position]))]
+        for i in range(len(endings) - 1, -1, -1):
             score, negated, later, ending = endings[i]
             arc = -negated
             if score < floor or not arcs[0] <= arc < arcs[-1]:

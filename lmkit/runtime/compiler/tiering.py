@@ -33,7 +33,15 @@ def tiered(function: Any, is_kept: bool = True, **options: Any) -> Any:
         return _never_compiled(function)
     dispatcher = numba.njit(**options)(function)
     dispatcher._compile_for_args = partial(_code_for_arguments, dispatcher)
+    dispatcher.get_call_template = partial(_call_template, dispatcher.get_call_template)
     return machine_code.kept(dispatcher) if is_kept else dispatcher
+
+
+def compiled(kernel: Any) -> Callable[..., Any]:
+    """The kernel, for a job that is known to be too large to interpret."""
+    if numba.config.DISABLE_JIT:
+        return kernel
+    return lambda *arguments: kernel.compile(tuple(map(numba.typeof, arguments)))(*arguments)
 
 
 def entry_point(kernel: Any, examples: tuple[Any, ...], *first: Any) -> Callable[..., Any]:
@@ -61,6 +69,13 @@ def _unboxed(value: Any, example: Any) -> Any:
     if type(example) is tuple:
         return tuple(_unboxed(*pair) for pair in zip(value, example, strict=True))
     return np.int64(value) if type(example) is int else value
+
+
+def _call_template(numba_template: Any, kinds: Any, keywords: Any) -> Any:
+    """Numba would compile a kernel again for each constant integer that another passes to it."""
+    constant = numba.types.IntegerLiteral
+    plain = (kind.literal_type if isinstance(kind, constant) else kind for kind in kinds)
+    return numba_template(tuple(plain), keywords)
 
 
 def _never_compiled(function: Any) -> Any:
