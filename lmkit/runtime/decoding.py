@@ -37,6 +37,16 @@ def text_encoding(head: bytes, encoding: str | None = None) -> str:
     return _READ_AS.get(name, name) if _as_utf_8(head).isascii() else _UTF_8
 
 
+def preview(head: bytes, encoding: str | None = None) -> str:
+    """The text of a file's first bytes, for telling its format. Bytes that do not fit are dropped."""
+    return normalized(head.decode(text_encoding(head, encoding), "ignore"))
+
+
+def normalized(text: str) -> str:
+    """With plain newlines and no byte-order mark."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _declared(head: bytes) -> str | None:
     """What HTML or XML says of itself, unless that is UTF-8, which is tried anyway."""
     if not head.lstrip().startswith(b"<"):

@@ -29,11 +29,10 @@ def read_network(location: Location) -> Network:
         return read_network(files.shipped(f"networks/{location}.bif"))
     data = _read_bytes(location)
     try:
-        encoding = decoding.text_encoding(data)
-        if data[:4096].decode(encoding, "ignore").lstrip("\ufeff \t\r\n").startswith("<"):
+        if decoding.preview(data[:4096]).lstrip().startswith("<"):
             network = xmlbif.read_xmlbif(data)
         else:
-            network = bif.read_bif(_decode(data, encoding))
+            network = bif.read_bif(_decode(data))
     except MalformedError as error:
         raise LmkitError(f"{files.describe(location)}, line {error.place}: {error}") from None
     except LmkitError as error:
@@ -102,8 +101,7 @@ def _read_bytes(location: Location) -> bytes:
     data = bytearray()
     try:
         with files.reading(location) as file:
-            head = file.peek(1)[:1024]
-            if "\0" in head.decode(decoding.text_encoding(head), "ignore"):
+            if "\0" in decoding.preview(file.peek(1)[:1024]):
                 raise LmkitError(
                     f"{files.describe(location)} is not text; name a BIF or XMLBIF file"
                 )
@@ -118,13 +116,13 @@ def _read_bytes(location: Location) -> bytes:
     return bytes(data)
 
 
-def _decode(data: bytes, encoding: str) -> str:
+def _decode(data: bytes) -> str:
+    encoding = decoding.text_encoding(data)
     try:
-        text = data.decode(encoding)
+        return decoding.normalized(data.decode(encoding))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise MalformedError(line, f"not {encoding} text; save the network as UTF-8") from None
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _check_tables(network: Network) -> None:

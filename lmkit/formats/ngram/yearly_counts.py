@@ -32,9 +32,7 @@ _TOTAL = re.compile(r"(?<!\S)(\d{1,4})[,;\t](\d{1,18})(?:[,;\t]\d+){2}(?!\S)")
 
 def holds_counts(member: Member, encoding: str | None) -> bool:
     """By its first line, since those of 2009 are named .csv and the later ones have no suffix."""
-    head = member.file.peek(1024)[:1024]
-    text = head.decode(decoding.text_encoding(head, encoding), "ignore")
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = decoding.preview(member.file.peek(1024)[:1024], encoding)
     is_table = files.format_suffix(member.name) in (".csv", ".tsv")
     if is_table and _RESAVED.match(text):
         raise LmkitError(

@@ -145,7 +145,7 @@ def read_parts(
             )
         if isinstance(source, io.TextIOBase):  # its lines may be wrapped, so they are not texts
             return _read_open_file(source)
-        if isinstance(source, (str, os.PathLike)):
+        if sources.is_location(source):
             return sources.read_each(source, partial(read_file, files.format_suffix(source)))
         if frames.is_frame(source):
             rows = records.frame_records(source, reading.field, extra)
@@ -249,7 +249,7 @@ def _read_open_file(file: io.TextIOBase) -> Iterator[Part]:
     if not (first := file.read(PASSAGE_SIZE)):
         raise LmkitError(_USED_UP)
     rest = iter(partial(file.read, PASSAGE_SIZE), "")
-    yield from _cut(itertools.chain([first], rest), "the open file")
+    yield from _cut(itertools.chain([first.removeprefix("\ufeff")], rest), "the open file")
 
 
 def _cut(texts: Iterator[str], name: str) -> Iterator[Part]:

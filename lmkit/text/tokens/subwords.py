@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmkit.runtime import files
-from lmkit.runtime.errors import LmkitError
+from lmkit.runtime.errors import LmkitError, needing
 from lmkit.runtime.files import Location
 from lmkit.text.tokens.numbered import IdTokenizer
 
@@ -136,10 +136,8 @@ class SubwordTokenizer(IdTokenizer):
 
 def _opened(format: str, data: bytes, name: str) -> _Library:
     package = "tokenizers" if format == HUGGING_FACE else "sentencepiece"
-    try:
+    with needing(package, extra="subwords"):
         library = importlib.import_module(package)
-    except ImportError:
-        raise LmkitError(f"{name} needs a library; run: pip install {package}") from None
     try:
         return (_hugging_face if format == HUGGING_FACE else _sentencepiece)(library, data)
     except Exception as error:  # `tokenizers` raises nothing narrower

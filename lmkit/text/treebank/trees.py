@@ -7,12 +7,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from lmkit.display.tables import html_tree
-from lmkit.runtime import decoding
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.progress import progress
-from lmkit.text.corpus import nltk_corpora, sources
+from lmkit.text.corpus import nltk_corpora, records, sources
 from lmkit.text.corpus.reader import Source, listed
-from lmkit.text.corpus.records import texts_of
 from lmkit.text.corpus.sources import Member
 
 ROOT = "ROOT"
@@ -73,7 +71,7 @@ def _read(source: Any, encoding: str | None) -> Iterator[Tree]:
         yield from parse_trees(source, "the open file")
     elif hasattr(source, "label"):  # a single tree, and not a list of its children
         yield from _read([source], encoding)
-    elif isinstance(source := texts_of(source), Iterable):
+    elif isinstance(source := records.texts_of(source), Iterable):
         for number, item in enumerate(source, 1):
             yield from parse_trees(str(item).split("\n"), f"item {number} of the treebank")
     else:
@@ -81,8 +79,7 @@ def _read(source: Any, encoding: str | None) -> Iterator[Tree]:
 
 
 def _read_file(encoding: str | None, member: Member) -> Iterator[Tree]:
-    batches = decoding.split_lines(decoding.decoded(member.file, member.name, encoding))
-    return parse_trees((line for batch in batches for line in batch), member.name)
+    return parse_trees(records.lines(member, encoding), member.name)
 
 
 class _Open:

@@ -134,7 +134,7 @@ def test_commands_that_read_no_text_need_no_tokenizer(tmp_path, monkeypatch, cap
         for command in ["info", name], ["list", name], ["convert", name, "copy.lm"]:
             assert cli.run(command) == 0
         assert cli.run(["score", "-m", "copy.lm", "a"]) != 0
-    assert "pip install sentencepiece" in capsys.readouterr().err
+    assert "needs sentencepiece, of lmkit's extra [subwords]; run:" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
