@@ -21,7 +21,7 @@ from lmkit.text.tables.layout import (
     find_layout,
     require_columns,
 )
-from lmkit.text.tables.reader import misfit, sample, uncommented
+from lmkit.text.tables.reader import sample, uncommented, width_error
 from lmkit.text.tables.rows import DELIMITERS, SPACES, as_weights, is_number
 from lmkit.text.tables.schema import WEIGHT, WEIGHTS, Choice, Schema, lookalike
 from lmkit.text.tokens.numbering import Numbering
@@ -82,7 +82,9 @@ def read_links(
         require_columns(layout, name, schema)
     if undirected is None:
         undirected = _is_undirected(lines, layout, name)
-    numbering, ends, weights = Numbering(), [], list[Any]()
+    numbering = Numbering()
+    ends: list[np.ndarray] = []
+    weights: list[Any] = []
     blocks = itertools.chain([(layout.start, "\n".join(lines[layout.start :]))], blocks)
     if layout.header:
         blocks = ((line, _without(lines[layout.start - 1], text)) for line, text in blocks)
@@ -109,7 +111,7 @@ def _without(header: str, text: str) -> str:
 
 
 def _note_lookalikes(pages: list[str], name: str) -> None:
-    """Names are exact, which a list that is short enough to have been typed may not intend."""
+    """Warn of names that differ only in case or the like, in a list short enough to be typed."""
     spellings: dict[str, str] = {}
     for page in pages if len(pages) <= MOST_TYPED else ():
         if (usual := spellings.setdefault(lookalike(page), page)) != page:
@@ -125,8 +127,8 @@ def _is_undirected(lines: list[str], layout: Layout, name: str) -> bool:
             "if none does, give --undirected or --directed"
         )
     # Gephi gives each link a type.
-    typed = "type" in map(str.lower, layout.header) and lines[layout.start :]
-    kinds = set(re.findall(r"\b(?:Und|D)irected\b", "\n".join(typed or ())))
+    typed = lines[layout.start :] if "type" in map(str.lower, layout.header) else []
+    kinds = set(re.findall(r"\b(?:Und|D)irected\b", "\n".join(typed)))
     if len(kinds) > 1:
         raise LmkitError(f"{name} has links of both types; give --undirected or --directed")
     if is_undirected := bool(_UNDIRECTED.search(above)) or kinds == {"Undirected"}:
@@ -135,7 +137,7 @@ def _is_undirected(lines: list[str], layout: Layout, name: str) -> bool:
 
 
 def _is_first_a_link(sources: np.ndarray, targets: np.ndarray, names: list[str]) -> bool | None:
-    """A header's words are linked to nothing else, which is rare among pages."""
+    """True if its pages occur again. False if they are words and few links are as isolated."""
     if np.count_nonzero(sources <= targets[0]) + np.count_nonzero(targets <= targets[0]) > 2:
         return True
     degrees = np.bincount(np.append(sources, targets))
@@ -146,7 +148,9 @@ def _is_first_a_link(sources: np.ndarray, targets: np.ndarray, names: list[str])
 
 def _blocks(location: Location, encoding: str | None) -> Iterator[tuple[int, str]]:
     """Many whole lines at a time, however slowly a pipe gives them, and how many came before."""
-    name, line, pending, size = files.describe(location), 0, [], 0
+    name = files.describe(location)
+    pending: list[str] = []
+    line = size = 0
     with files.reading(location) as file:
         for text in decoding.decoded(file, name, encoding):
             pending.append(text)
@@ -159,7 +163,8 @@ def _blocks(location: Location, encoding: str | None) -> Iterator[tuple[int, str
                         "give one link on each line"
                     )
                 yield line, whole + newline
-                line, pending, size = line + whole.count("\n") + 1, [rest], len(rest)
+                line += whole.count("\n") + 1
+                pending, size = [rest], len(rest)
     yield line, "".join([*pending, "\n"])
 
 
@@ -177,7 +182,7 @@ def _parse(
         where = place(table.lines[row])
         if table.widths[row] == UNCLOSED:
             raise LmkitError(f"{where}: a quotation mark is not closed; keep each link on one line")
-        raise misfit(where, int(table.widths[row]), layout)
+        raise width_error(where, int(table.widths[row]), layout)
     for line in _tagged_lines(text, layout):
         raise LmkitError(
             f"{place(line)}: this may be a link or a comment; "

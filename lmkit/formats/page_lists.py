@@ -26,7 +26,8 @@ def read_weights(
     source: Any, linked: Container[Any] = (), columns: Choice = None, encoding: str | None = None
 ) -> dict[str, float]:
     """A page without a weight has 1."""
-    table, weights = read_table(source, _WEIGHTED.choose(columns), encoding), dict[str, float]()
+    table = read_table(source, _WEIGHTED.choose(columns), encoding)
+    weights: dict[str, float] = {}
     written = [cell or "1" for cell in table.columns.get(WEIGHT, [""] * len(table.lines))]
     shares = as_weights(written, table.layout.delimiter, table.place)
     for row, page in _pages(table, linked):

@@ -14,7 +14,7 @@ from lmkit.runtime.files import NotTextError
 from lmkit.text.corpus.sources import Member, random_access
 from lmkit.text.tables import frames
 from lmkit.text.tables.layout import find_layout
-from lmkit.text.tables.reader import data_rows, misfit, sample
+from lmkit.text.tables.reader import data_rows, sample, width_error
 from lmkit.text.tables.rows import has_quoting
 from lmkit.text.tables.schema import Schema
 
@@ -212,7 +212,7 @@ def table_records(
     for line, row in data_rows(itertools.chain(opening, written), member.name, layout, quotes):
         place = f"{member.name}, line {line}"
         if len(row) <= column:
-            raise misfit(place, len(row), layout)
+            raise width_error(place, len(row), layout)
         cells = {name: row[at] for name, at in others.items() if at < len(row)} if others else {}
         yield Record(row[column], place, cells)
 

@@ -1,7 +1,7 @@
 """A kernel that cuts the lines of a large table into cells, with no Python per line.
 
-Cells come out as chunks, ready to be numbered. So that one may hold white space, that is hidden
-in bytes which UTF-8 never uses.
+Cells are written out between spaces, for `chunks.intern` to number. White space inside a cell is
+swapped for bytes that UTF-8 never uses, and back when the cell is read.
 """
 
 from typing import NamedTuple

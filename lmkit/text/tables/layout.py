@@ -15,7 +15,6 @@ from lmkit.text.tables.schema import COMMON_HEADINGS, MOST_WORDS, WEIGHT, Schema
 SAMPLE_ROWS = 200
 HEADER_WITHIN = 20  # rows
 MOST_TITLES = 5  # rows, above a header that need not be there
-COMMENT = re.compile(r"[ \t]*(?:#|%[\s%])")
 _RULE = re.compile(r"[ |:]*+--[-|: ]*+\n?")  # under the header of a Markdown table
 _DELIMITER_WEIGHTS = {"\t": 2, SPACES: 0.6}  # names often hold spaces and seldom tabs
 
@@ -30,8 +29,16 @@ class Layout(NamedTuple):
     is_odd: bool = False  # whether that is written unlike the others
 
 
+class _Score(NamedTuple):
+    """How much a row looks like a header. Scores compare field by field."""
+
+    suffices: bool  # it names every required column, or stands above numbers
+    known_headings: int
+    is_above_numbers: bool
+
+
 class _Candidate(NamedTuple):
-    likeness: tuple[bool, int, bool]  # to a header
+    score: _Score
     line: int
     delimiter: str
     cells: list[str]
@@ -42,38 +49,51 @@ class _Candidate(NamedTuple):
 def find_layout(
     lines: Sequence[str], name: str, schema: Schema, header: bool | None = None
 ) -> Layout:
-    """From the first lines, with their ends. `header` says whether there is one, if that is known."""
-    text, lone = "".join(lines), schema.delimiters[0]
-    samples = {
-        each: _opening(lines, each) for each in schema.delimiters if each == lone or each in text
-    }
-    delimiter = max(samples, key=lambda each: _fit(samples[each], each, schema))
+    """From the first lines, with their ends. `header` says whether there is one, if that is known.
+
+    A row with known headings is the header, and settles the delimiter. Failing that, the delimiter
+    is the one that cuts the most rows alike, and the first row after any title is judged by its shape.
+    """
+    text = "".join(lines)
+    default, *others = schema.delimiters
+    tried = [default, *(each for each in others if each in text)]
+    samples = {each: _opening(lines, each) for each in tried}
+    delimiter = max(samples, key=lambda each: _consistency(samples[each], each, schema))
     if header is not False and (found := _named_header(samples, delimiter, name, schema)):
         has_rule = _RULE.fullmatch("".join(lines[found.start : found.start + 1]))
         return found._replace(start=found.start + bool(has_rule))
-    rows = samples[delimiter]
-    width = _usual_width(rows, delimiter, schema)
-    if not rows:
+    width = _usual_width(samples[delimiter], delimiter, schema)
+    if not samples[delimiter]:
         return Layout(delimiter, len(lines), [], width, {})
-    data = (not _is_title(cells, width, delimiter, schema) for _, cells in rows[:HEADER_WITHIN])
-    titles, start = next(itertools.compress(itertools.count(), data), 0), 0
-    for start, _ in rows[:titles]:
-        log.info(f"{name}, line {start}: passed over as a title")
-    rows = rows[titles:]
-    (line, cells), below = rows[0], [cells for _, cells in rows[1:]]
+    start, rows = _skip_titles(samples[delimiter], width, delimiter, name, schema)
+    line, cells = rows[0]
+    below = [cells for _, cells in rows[1:]]
+    place = f"{name}, line {line}"
     if schema.header == "required":
-        return with_header(cells, below, f"{name}, line {line}", schema, delimiter, line)
-    if header is None and schema.header == "any" and _heads_numbers(cells, below, schema):
-        log.info(f"{name}, line {line}: taken for a header")
+        return with_header(cells, below, place, schema, delimiter, line)
+    if header is None and schema.header == "any" and _is_above_numbers(cells, below, schema):
+        log.info(f"{place}: taken for a header")
         header = True
     if header:
-        return with_header(cells, below, f"{name}, line {line}", schema, delimiter, line, True)
+        return with_header(cells, below, place, schema, delimiter, line, in_order=True)
     if not schema.order:
         width = min(width, len(schema.columns if schema.header == "any" else schema.required))
     places = dict(zip(schema.columns, schema.order or range(width), strict=False))
     first = None if schema.is_chosen or header is False else rows[0]
     width = max(width, 1 + max(places.values()))
     return Layout(delimiter, start, [], width, places, first, _is_odd(rows, schema))
+
+
+def _skip_titles(
+    rows: list[Row], width: int, delimiter: str, name: str, schema: Schema
+) -> tuple[int, list[Row]]:
+    """The line of the last title, or 0, and the rows below it. If all look like titles, none is."""
+    for count, (_, cells) in enumerate(rows[:HEADER_WITHIN]):
+        if not _is_title(cells, width, delimiter, schema):
+            for line, _ in rows[:count]:
+                log.info(f"{name}, line {line}: passed over as a title")
+            return rows[count - 1][0] if count else 0, rows[count:]
+    return 0, rows
 
 
 def with_header(
@@ -85,7 +105,7 @@ def with_header(
     start: int = 0,
     in_order: bool = False,
 ) -> Layout:
-    """If the header lacks the usual words, the columns may be taken `in_order`."""
+    """The layout under a given header. If that lacks the usual words, columns may go `in_order`."""
     named = schema.named(header, schema.header == "any" and not schema.is_list)
     places = {name: found[0] for name, found in named.items()}
     if schema.order:
@@ -98,11 +118,15 @@ def with_header(
         if any(usual.get(name, first + len(usual)) != at for name, at in places.items()):
             raise schema.ambiguity(place, f"the header lacks {' or '.join(schema.required)}")
         places |= usual
-    spare = [at for at in range(len(header)) if at not in places.values()]
-    spare = [at for at in spare if not _is_index(header[at])]
     if schema.header == "any" and WEIGHT in schema.columns.keys() - places and not schema.order:
-        spare = [at for at in spare if plain(header[at]) not in COMMON_HEADINGS]
-        # As it would be with no header.
+        spare = [
+            at
+            for at, heading in enumerate(header)
+            if not (
+                at in places.values() or _is_index(heading) or plain(heading) in COMMON_HEADINGS
+            )
+        ]
+        # The one further column of numbers is the weight, as it would be with no header.
         if len(spare) == 1 and any(is_number("".join(row[spare[0] :][:1])) for row in below):
             log.info(f"{place}: the column {header[spare[0]]!r} is taken for the weight")
             places[WEIGHT] = spare[0]
@@ -122,7 +146,10 @@ def _opening(lines: Sequence[str], delimiter: str) -> list[Row]:
 
 
 def _widths(rows: list[Row], delimiter: str, schema: Schema) -> Counter[int]:
-    """Of rows that are cut. Names may hold any delimiter, so in a list only a number cuts one."""
+    """How many rows have each number of cells from 2 up.
+
+    Names may hold any delimiter, so in a list only a name followed by a number counts as two cells.
+    """
     widths = (len(cells) for _, cells in reversed(rows))
     if schema.is_list and delimiter != "\t":
         cut = [2 for _, cells in rows if len(cells) == 2 and is_number(cells[1])]
@@ -130,8 +157,8 @@ def _widths(rows: list[Row], delimiter: str, schema: Schema) -> Counter[int]:
     return Counter(width for width in widths if width > 1)
 
 
-def _fit(rows: list[Row], delimiter: str, schema: Schema) -> float:
-    """The best delimiter cuts the most rows into the same number of cells."""
+def _consistency(rows: list[Row], delimiter: str, schema: Schema) -> float:
+    """How many rows a delimiter cuts into the same number of cells, weighted by its prior."""
     most = max(_widths(rows, delimiter, schema).values(), default=0)
     return most * _DELIMITER_WEIGHTS.get(delimiter, 1)
 
@@ -156,23 +183,21 @@ def _named_header(
                 cells[1:] or _is_lone_column(samples, line, schema)
             ):
                 below = [cells for _, cells in rows[at + 1 :]]
-                named, heads = schema.named(cells), _heads_numbers(cells, below)
-                likeness = schema.is_complete(named) or heads, schema.known(cells), heads
+                named = schema.named(cells)
+                above_numbers = _is_above_numbers(cells, below)
+                suffices = schema.is_complete(named) or above_numbers
+                score = _Score(suffices, schema.known(cells), above_numbers)
                 places = [named.get(each) for each in schema.required]
-                candidates.append(_Candidate(likeness, line, delimiter, cells, below, places))
+                candidates.append(_Candidate(score, line, delimiter, cells, below, places))
     if not candidates:
         return None
     # Rows that lie far below one that would do are data, whatever words they have.
-    reach = min((each.line for each in candidates if each.likeness[0]), default=math.inf)
-    near = [each for each in candidates if each.line <= reach + MOST_TITLES]
-    best = max(near, key=lambda each: (each.likeness, -each.line, len(each.cells)))
-    if schema.header == "required" and not schema.is_chosen and best.likeness[0]:
+    earliest = min((each.line for each in candidates if each.score.suffices), default=math.inf)
+    near = [each for each in candidates if each.line <= earliest + MOST_TITLES]
+    best = max(near, key=lambda each: (each.score, -each.line, len(each.cells)))
+    if schema.header == "required" and not schema.is_chosen and best.score.suffices:
         for each in near:
-            if (
-                each.likeness == best.likeness
-                and each.line > best.line
-                and each.places != best.places
-            ):
+            if each.score == best.score and each.line > best.line and each.places != best.places:
                 doubt = f"line {best.line} or line {each.line} may be the header"
                 raise schema.ambiguity(name, doubt)
     place = f"{name}, line {best.line}"
@@ -180,7 +205,11 @@ def _named_header(
 
 
 def _may_be_header(rows: list[Row], at: int, name: str, schema: Schema) -> bool:
-    """Data can hold the words of headings too, so any but a plain header on top has to stand out."""
+    """Data can hold the words of headings too.
+
+    So a row that has data above it, or only some words of the headings, may be the header only if
+    no other row repeats its headings or would do as well.
+    """
     line, cells = rows[at]
     if schema.header == "required":
         if schema.is_chosen:
@@ -224,7 +253,7 @@ def _is_data_with_heading(rows: list[Row], at: int, schema: Schema) -> bool:
 
 
 def _is_lone_column(samples: dict[str, list[Row]], line: int, schema: Schema) -> bool:
-    """A single heading is a title if some delimiter cuts all that follows it alike."""
+    """Whether a row of one cell heads a column. It is a title if the rows below form a table."""
     if schema.header != "required" or schema.is_chosen:
         return len(schema.required) == 1
     below = ([len(cells) for number, cells in rows if number > line] for rows in samples.values())
@@ -232,18 +261,18 @@ def _is_lone_column(samples: dict[str, list[Row]], line: int, schema: Schema) ->
 
 
 def _is_title(cells: list[str], width: int, delimiter: str, schema: Schema) -> bool:
-    """One cell, a remark, or several words. Anything else out of shape is a mistake to report."""
+    """A title is one cell, a comment or a phrase. Any other row of the wrong width is an error."""
     if delimiter == SPACES and len(cells) != width:
         return len(cells) == 1 or len(cells) > 3 >= width or not is_number(cells[-1])
     return cells[0].startswith("# ") or (len(cells) == 1 < width and not schema.is_list)
 
 
-def _heads_numbers(
+def _is_above_numbers(
     cells: list[str], below: Sequence[list[str]], schema: Schema | None = None
 ) -> bool:
     """Whether a row has no number, and yet a column below it has nothing else.
 
-    A schema's required columns may hold numbers among names, so there all of them have to.
+    Names of pages may be numbers, so a schema's required columns count only if all are numeric.
     """
     if not below or any(map(is_number, cells)) or not all(cells[1:]):
         return False
@@ -283,7 +312,10 @@ def require_columns(layout: Layout, name: str, schema: Schema) -> None:
 
 
 def check_first_row(layout: Layout, name: str, schema: Schema, is_data: bool | None) -> None:
-    """Refuse what may be a header in unknown words. `is_data` is what its content says, if any."""
+    """Refuse what may be a header in unknown words.
+
+    `is_data` is the caller's verdict from the row's content; with None, its form decides.
+    """
     if layout.first and (is_data is False or (is_data is None and layout.is_odd)):
         line, cells = layout.first
         doubt = f"{', '.join(cells)!r:.80} may be a title (if so, remove it), a header or data"

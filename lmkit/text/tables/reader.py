@@ -9,7 +9,6 @@ from lmkit.runtime import decoding, files
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.tables import frames
 from lmkit.text.tables.layout import (
-    COMMENT,
     SAMPLE_ROWS,
     Layout,
     check_first_row,
@@ -20,6 +19,7 @@ from lmkit.text.tables.layout import (
 from lmkit.text.tables.rows import DELIMITERS, SAMPLE, Row, has_quoting, is_total, split, trimmed
 from lmkit.text.tables.schema import WEIGHT, Schema
 
+_COMMENT = re.compile(r"[ \t]*(?:#|%[\s%])")
 _UNNAMED = re.compile(r"(?:column_|f)?\d+")  # as data frames call columns that were given no name
 # Spaces after a quoted cell, where CSV allows none.
 _PADDED = re.compile(r'(?m)((?:^|[\t,;|]) *+"(?:[^"]++|"")*+") ++(?=[,;|]|$)')
@@ -71,11 +71,11 @@ def read_table(source: Any, schema: Schema, encoding: str | None = None) -> Tabl
 
 def uncommented(lines: Iterable[str], schema: Schema) -> Iterator[str]:
     """With their ends, and blank in place of comments."""
-    return ("\n" if schema.has_comments and COMMENT.match(each) else each + "\n" for each in lines)
+    return ("\n" if schema.has_comments and _COMMENT.match(each) else each + "\n" for each in lines)
 
 
 def sample(lines: Iterator[str]) -> list[str]:
-    """The lines that a layout is found from."""
+    """The lines that a layout is found from: SAMPLE more after the first that is not blank."""
     taken = []
     for line in lines:
         taken.append(line)
@@ -89,11 +89,11 @@ def data_rows(lines: Iterable[str], name: str, layout: Layout, quotes: bool) -> 
     width, data = layout.width, itertools.islice(lines, layout.start, None)
     for row in split(data, layout.delimiter, quotes, name, layout.start):
         if len(row[1]) > width and (found := len(trimmed(row[1]))) > width:
-            raise misfit(f"{name}, line {row[0]}", found, layout)
+            raise width_error(f"{name}, line {row[0]}", found, layout)
         yield row
 
 
-def misfit(place: str, found: int, layout: Layout) -> LmkitError:
+def width_error(place: str, found: int, layout: Layout) -> LmkitError:
     between = DELIMITERS.get(layout.delimiter, "spaces")
     remedy = "quote cells that hold those, or name every column in a header"
     return LmkitError(
@@ -103,7 +103,7 @@ def misfit(place: str, found: int, layout: Layout) -> LmkitError:
 
 
 def frame_rows(frame: Any, schema: Schema) -> Iterator[tuple[Any, ...]]:
-    """With values of any type, in the schema's order. None may be missing."""
+    """A frame's rows, with their own values in the schema's order. A missing value is an error."""
     _, found = _frame_columns(frame, schema)
     columns = (frames.values(found[name]) for name in schema.columns if name in found)
     for number, row in enumerate(zip(*columns, strict=True), 1):
@@ -118,7 +118,7 @@ def _frame_columns(frame: Any, schema: Schema) -> tuple[Layout, dict[str, Any]]:
     header = [name for name, _ in columns]
     heads = (itertools.islice(frames.values(column), SAMPLE_ROWS) for _, column in columns)
     below = [list(map(_written, row)) for row in zip(*heads, strict=True)]
-    # The order of two texts is easily mistaken, as that of a link's ends is not.
+    # Unknown headings are taken in order for links, but not for two texts, which come either way.
     in_order = all(map(_UNNAMED.fullmatch, header)) or WEIGHT in schema.optional
     fits = len(schema.required) <= len(header) <= len(schema.columns)
     layout = with_header(
@@ -131,7 +131,7 @@ def _frame_columns(frame: Any, schema: Schema) -> tuple[Layout, dict[str, Any]]:
 
 
 def _written(value: Any) -> str:
-    """A column of whole numbers turns to floats when one is missing."""
+    """A frame's value as a cell. 3.0 is 3, since a gap turns a column of integers to floats."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value).strip()

@@ -20,21 +20,26 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 def split(
     lines: Iterable[str], delimiter: str, quotes: bool, name: str = "", start: int = 0
 ) -> Iterator[Row]:
-    """The rows that hold anything, of lines with their ends, after `start` others.
+    """The rows that are not empty. The lines have their ends, and `start` others came before.
 
     Given the `name` of the file, a misplaced quotation mark is an error.
     """
     if delimiter == SPACES:
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     rows = _reader(lines, delimiter, quotes, strict=bool(name))
-    line, firsts = start + 1, set[str]()
+    line = start + 1
+    first_cells: set[str] = set()
     try:
         for cells in rows:
             if any(map(str.strip, cells)):
-                if name and start + rows.line_num > line and _took_rows(cells, delimiter, firsts):
+                if (
+                    name
+                    and start + rows.line_num > line
+                    and _swallowed_rows(cells, delimiter, first_cells)
+                ):
                     raise csv.Error
                 if line < SAMPLE:
-                    firsts.add(cells[0][:100])
+                    first_cells.add(cells[0][:100])
                 yield line, cells
             line = start + rows.line_num + 1
     except csv.Error:
@@ -52,14 +57,17 @@ def _reader(lines: Iterable[str], delimiter: str, quotes: bool, strict: bool) ->
     )
 
 
-def _took_rows(cells: list[str], delimiter: str, firsts: set[str]) -> bool:
-    """Whether a cell's further lines are whole rows, the first of which begins as the next would."""
+def _swallowed_rows(cells: list[str], delimiter: str, first_cells: set[str]) -> bool:
+    """Whether a cell of several lines is really whole rows, between two stray quotation marks.
+
+    Each line must be as wide as the row, and the second begin with the next id or an earlier label.
+    """
     lines = delimiter.join(cells).split("\n")
     first = lines[1].partition(delimiter)[0]
-    counts_on = first.isdecimal() and len(first) < 20 and cells[0] == str(int(first) - 1)
+    is_next_id = first.isdecimal() and len(first) < 20 and cells[0] == str(int(first) - 1)
     return (
         len(cells) > 1
-        and (counts_on or (bool(first) and (first == cells[0] or first in firsts)))
+        and (is_next_id or (bool(first) and (first == cells[0] or first in first_cells)))
         and all(line.count(delimiter) == len(cells) - 1 for line in lines if line)
     )
 
@@ -102,7 +110,7 @@ def _as_number(text: str) -> float:
 
 
 def is_total(cells: list[str], above: list[list[str]]) -> bool:
-    """Whether a row is labelled so, and holds the sum of a column."""
+    """Whether a row is labelled as a total, and holds the sum of a column."""
     return (
         len(above) > 1
         and any(cell.casefold() in ("total", "totals", "sum") for cell in cells)

@@ -41,7 +41,7 @@ class Schema:
     optional: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Whether a header is always there, is there if it names the columns, or may have other words.
     header: Literal["required", "named", "any"] = "any"
-    option: str = "--columns"  # that settles a doubt
+    option: str = "--columns"  # by which the user chooses the columns
     delimiters: Sequence[str] = tuple(DELIMITERS)  # the first is that of a lone column
     has_comments: bool = False
     is_chosen: bool = False  # by the user, so that nothing is in doubt
@@ -68,6 +68,7 @@ class Schema:
 
     @property
     def is_list(self) -> bool:
+        """Whether it has a name on each line, perhaps with a weight."""
         return self.header == "any" and len(self.required) == 1
 
     @property
@@ -85,7 +86,10 @@ class Schema:
         return ranks
 
     def named(self, cells: Sequence[str], loosely: bool = False) -> Named:
-        """`loosely`, a word of a heading will do for a required column: `Customer question`."""
+        """The places of the columns that a row of headings names.
+
+        If `loosely`, one word of a heading will do for a required column: `Customer question`.
+        """
         found = sorted(
             (*suits, place)
             for place, cell in enumerate(cells)
@@ -100,7 +104,8 @@ class Schema:
                 if word in self._ranks and self._ranks[word][1] in self.required
             )
         named: Named = {}
-        best, taken = dict[str, int](), set[int]()
+        best: dict[str, int] = {}
+        taken: set[int] = set()
         for rank, name, place in found:
             if place not in taken and best.setdefault(name, rank) == rank:
                 named.setdefault(name, []).append(place)
@@ -115,7 +120,7 @@ class Schema:
         return sum(each in self._ranks or each in COMMON_HEADINGS for each in map(plain, cells))
 
     def ambiguity(self, place: str, doubt: str) -> LmkitError:
-        """The one way to say that a table can be read in several."""
+        """The error for a table that can be read in several ways, with the option that decides."""
         numbers = ",".join(str(number + 1) for number in range(len(self.required)))
         by_number = f", or their numbers, such as {numbers}" * (self.header == "any")
         remedy = f"give {self.option} {self.example} with the headings to use{by_number}"
