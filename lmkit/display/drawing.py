@@ -105,7 +105,8 @@ def _rectangle(box: Box, style: str) -> str:
 
 def _card(card: Card, box: Box) -> Iterator[str]:
     left, middle, right = box.x + PADDING, box.x + box.width / 2, box.x + box.width - PADDING
-    y, faint = box.y + LINE, f' fill="{FAINT}"' * (card.role == "pruned")
+    y = box.y + LINE
+    faint = f' fill="{FAINT}"' if card.role == "pruned" else ""
     yield f'<g class="{card.role}"><title>{escaped(visible_line(card.title))}</title>'
     yield _rectangle(box, f'rx="5" {_FRAMES[card.role]}')
     yield _text(middle, y, card.title, f' text-anchor="middle" font-weight="bold"{faint}')

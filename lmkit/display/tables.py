@@ -43,7 +43,7 @@ def if_possible(make: Callable[[], str]) -> str | None:
 
 
 class Described:
-    """The prompt shows what `print` does."""
+    """A mixin whose `repr`, and so what the prompt shows, is its `str`."""
 
     __slots__ = ()
 

@@ -1,5 +1,6 @@
 """File formats: bytes to arrays and back.
 
 Start with `model_file`, which holds every kind of model, and `cache`. `ngram` and `networks` have
-other tools' formats. The rest are edge lists, charts and diffs.
+other tools' formats. `links`, `page_lists` and `pairs` read tables; `timelines`, `charts` and `diffs`
+write results; and `signatures` tells what an output may replace.
 """

@@ -40,8 +40,10 @@ class TimeChart(NamedTuple):
 def in_characters(chart: TimeChart, width: int) -> str:
     """Bars for each line, on a scale of its own. A bar is a period, or the mean of several."""
     places = (chart.dates - chart.dates[0]).astype(np.int64)
-    room, span = max(width - _MARGIN - 1, 12), int(places[-1]) + 1
-    step, thickness = -(-span // room), min(max(room // span, 1), _WIDEST_BAR)
+    room = max(width - _MARGIN - 1, 12)  # columns
+    span = int(places[-1]) + 1  # periods
+    step = -(-span // room)  # periods in a bar
+    thickness = min(max(room // span, 1), _WIDEST_BAR)
     sizes = np.bincount(places // step)
     height = min(max(12 // len(chart.lines), 2), 8)
     bar = f"a bar is {f'the mean of {step} {chart.period}s' if step > 1 else f'a {chart.period}'}"

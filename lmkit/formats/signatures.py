@@ -1,4 +1,4 @@
-"""How each kind of output is known by its content, so that it replaces only one of its own."""
+"""Recognizes each kind of output by its content, so that it replaces only a file of that kind."""
 
 import io
 import json

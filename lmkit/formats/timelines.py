@@ -95,9 +95,9 @@ class Timeline(Mapping[str, Series]):
             file.write(data)
 
     def _chart(self) -> charts.TimeChart:
-        unit = "uses per million words" + (
-            f", smoothing {self.smoothing}" if self.smoothing else ""
-        )
+        unit = "uses per million words"
+        if self.smoothing:
+            unit += f", smoothing {self.smoothing}"
         lines = [
             charts.Line(visible_line(name), 1e6 * frequencies, sum(counts.tolist()))
             for name, (counts, _, frequencies) in self.items()

@@ -43,7 +43,7 @@ class Cluster:
         return results_in_order(watched, 2 * self.threads)
 
     def _result(self, future: Any) -> Any:
-        """Dask itself would wait forever, for a worker that could do the task."""
+        """Checks the workers while it waits, as Dask would wait forever if all had died."""
         while not future.done():
             try:
                 future.exception(timeout=1)
@@ -52,7 +52,7 @@ class Cluster:
         return future.result()
 
     def check_workers(self) -> None:
-        """That there are some, and that each has the software of this machine."""
+        """Require some workers, each with this machine's versions of Dask and lmkit."""
         if not self.client.nthreads():
             try:
                 self.client.wait_for_workers(1, timeout=PATIENCE)
@@ -68,7 +68,7 @@ class Cluster:
             self._checked |= new
 
     def check_scheduler(self) -> None:
-        """It unpacks the tasks, and so needs the same software."""
+        """Require the same versions of the scheduler, as it unpickles the tasks."""
 
         def run(*call: Any, **settings: Any) -> dict[str, Any]:
             try:
@@ -86,7 +86,7 @@ class Cluster:
 
 @contextmanager
 def connect(address: Any) -> Iterator[Cluster]:
-    """To a scheduler's address, to a `distributed.Client`, or to a new cluster for "local"."""
+    """Connect to a scheduler's address, to a `distributed.Client`, or to a new cluster for "local"."""
     with needing("Dask", extra="cluster"):
         import distributed
 

@@ -1,4 +1,4 @@
-"""Turns a file's bytes into text. Nothing is guessed: a byte that does not fit is an error.
+"""Turns a file's bytes into text. No legacy encoding is guessed: a byte that does not fit is an error.
 
 A byte-order mark decides the encoding. Without one, a file that is UTF-8 is read as that, and any
 other in the encoding that it declares, as a web page may, or else in the one that the user named.
@@ -81,12 +81,14 @@ def decoded(
     if is_binary or head.startswith(b"%PDF"):
         raise NotTextError(f"{name} is not text")
     newlines = io.IncrementalNewlineDecoder(None, translate=not exact)
-    lines, mark = 0, "" if exact else "\ufeff"
+    mark = "" if exact else "\ufeff"
+    lines = 0
     try:
         for part, is_last in _parts(file, encoding):
             if text := newlines.decode(part, is_last):
                 yield text.removeprefix(mark)
-                lines, mark = lines + text.count("\n"), ""
+                mark = ""
+                lines += text.count("\n")
     except UnicodeDecodeError as error:
         tried = encoding if error.encoding == "charmap" else error.encoding
         before = error.object[: error.start].decode(tried, "ignore")
@@ -109,9 +111,13 @@ def _remedy(named: str | None, tried: str) -> str:
 
 
 def _parts(file: io.BufferedReader, encoding: str) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is the last. Only the first bytes beyond ASCII can tell UTF-8 apart."""
+    """Each block's text, and whether it is the last.
+
+    A file may begin in ASCII, so the first block with other bytes decides whether it is UTF-8.
+    """
     read = file.read if file.seekable() else file.read1  # a pipe gets each answer at once
-    decoder, is_settled = codecs.getincrementaldecoder(encoding)(), encoding.startswith("utf")
+    decoder = codecs.getincrementaldecoder(encoding)()
+    is_settled = encoding.startswith("utf")
     while data := read(1 << 20):
         if not is_settled and not data.isascii():
             data += file.readline(3) if data[-1] > 127 else b""  # the rest of a letter

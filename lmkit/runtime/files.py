@@ -122,7 +122,8 @@ def _zstd_error() -> type[Exception]:
 @contextmanager
 def reading(location: Location) -> Iterator[io.BufferedReader]:
     """The bytes of a file, decompressed as its name says, or of standard input."""
-    path, standard = expand(location), location == STANDARD_INPUT
+    path = expand(location)
+    standard = location == STANDARD_INPUT
     if standard and not sys.stdin:
         raise LmkitError("standard input is closed; name a file")
     if standard and sys.stdin.isatty():

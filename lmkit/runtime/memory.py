@@ -42,7 +42,8 @@ def _left_in_control_groups() -> Iterator[int]:
             _, controllers, name = line.split(":", 2)
             if controllers and "memory" not in controllers.split(","):
                 continue
-            group, (limit, usage, cache) = Path(name.lstrip("/")), _V1 if controllers else _V2
+            group = Path(name.lstrip("/"))
+            limit, usage, cache = _V1 if controllers else _V2
             for folder in (_GROUPS / controllers / each for each in (group, *group.parents)):
                 with contextlib.suppress(OSError, ValueError):  # no such group, or no limit
                     left = int((folder / limit).read_text()) - int((folder / usage).read_text())

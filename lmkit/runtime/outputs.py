@@ -22,7 +22,7 @@ from lmkit.runtime.progress import log
 
 
 class Kind(NamedTuple):
-    """A sort of output. One that is no model could be the corpus of another run."""
+    """A kind of output. Only a model may replace a file that was read to make it."""
 
     noun: str  # for messages, as in "a language model"
     recognizes: Callable[[io.BufferedReader], bool]
@@ -30,7 +30,7 @@ class Kind(NamedTuple):
 
 
 def check(location: Location, kind: Kind | None) -> None:
-    """Call it before long work too, to say at once that the result has nowhere to go."""
+    """Refuse a location that cannot be written, or holds another kind of file. Call it early too."""
     target = expand(location)
     if location == files.STANDARD_INPUT:
         raise LmkitError("cannot write to -, which stands for standard input; name a file")

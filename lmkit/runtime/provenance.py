@@ -52,7 +52,7 @@ def _sources() -> set[Source]:
 
 
 def record(file: Any) -> None:
-    """A path or an open file, unless it is a pipe, a device, remote or not there."""
+    """Note a path or an open file as a source, unless it is a pipe, a device, remote or not there."""
     with suppress(OSError, ValueError, AttributeError):
         if isinstance(file, Path):
             place: Any = file
@@ -65,7 +65,7 @@ def record(file: Any) -> None:
 
 
 def traced(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """What it writes or returns was made from all that it reads, and from its arguments' sources."""
+    """Decorate a function whose outputs have as sources what it reads, and its arguments' sources."""
 
     @functools.wraps(function)
     def with_sources(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
@@ -89,7 +89,7 @@ def pickled_sources(model: Any) -> dict[str, Any]:
 
 
 def _holders(thing: Any) -> list[Any]:
-    """A model's network shares its sources, as a query on it can be written out by itself."""
+    """The objects that keep a thing's sources: itself, and its network, as queries use that."""
     if not type(thing).__module__.startswith("lmkit."):
         return []
     if not hasattr(thing, "__dict__"):  # as a query has none
@@ -98,7 +98,7 @@ def _holders(thing: Any) -> list[Any]:
 
 
 def was_read(path: Path) -> bool:
-    """Under any of its names."""
+    """Whether a file is a source, under any of its names."""
     identity = _identity(path.stat())
     return any(source.identity == identity for source in _sources())
 
@@ -109,24 +109,24 @@ def permitted(target: Path, group: int | None = None) -> int:
     A closed folder hides a source too, unless the target lies in it as well.
     """
     sources = _sources()
-    gates = {(source.mode & 0o044, source.group) for source in sources}
+    permissions = {(source.mode & 0o044, source.group) for source in sources}
     folders = {folder.resolve() for folder in {source.folder for source in sources} if folder}
     above = {each for folder in folders for each in (folder, *folder.parents)}
     for folder in above.difference(target.parents):
         with suppress(OSError):
             status = folder.stat()
-            gates.add((_mode(folder, status) & 0o011, status.st_gid))
+            permissions.add((_mode(folder, status) & 0o011, status.st_gid))
     bits = 0o777
-    for passing, owners in gates:
-        if not passing & stat.S_IRWXO:
+    for allowed, owners in permissions:
+        if not allowed & stat.S_IRWXO:
             bits &= 0o770 if group in (None, owners) else 0o700
-        if not passing & stat.S_IRWXG:
+        if not allowed & stat.S_IRWXG:
             bits &= 0o700
     return bits
 
 
 def _identity(status: os.stat_result) -> tuple[int, int, int]:
-    """With the time, as the number of a file that is gone is used again."""
+    """With the time of change, as a deleted file's inode is used again."""
     return status.st_dev, status.st_ino, status.st_mtime_ns
 
 

@@ -20,7 +20,7 @@ _COPIED_AT_ONCE = 1 << 25  # bytes
 
 
 class Workspace:
-    """This one is memory."""
+    """Allocates arrays. This base class uses ordinary memory."""
 
     def empty(self, size: int, dtype: Any) -> np.ndarray:
         return np.empty(size, dtype)
@@ -93,8 +93,9 @@ class DiskWorkspace(Pool):
             for start in range(0, len(part), step):
                 piece = part[start : start + step]
                 joined[place : place + len(piece)] = piece
-                if place // step < (place := place + len(piece)) // step:
+                if place // step < (place + len(piece)) // step:
                     self.release()
+                place += len(piece)
         return joined
 
     def release(self) -> None:

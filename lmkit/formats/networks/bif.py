@@ -26,7 +26,7 @@ spell_name = escaper(rf"[^A-Za-z0-9_.-]|^[0-9.-]|^(?=(?:{_KEYWORDS})$).")
 spell_state = escaper(rf"[^A-Za-z0-9_.-]|^(?![0-9]{{1,9}}$)[0-9.-]|^(?=(?:{_KEYWORDS})$).")
 _unquote = escaper(r"[^\w.-]")
 
-_ASIDE = re.compile(
+_QUOTED_OR_IGNORED = re.compile(
     r"""
     "(?P<quoted>[^"\n]*)" | //[^\n]* | /\*.*?(?:\*/|\Z)
     | (?<![^\s{;}])property\s++(?![,|{})])(?:"[^"]*+"|[^;"])*+;
@@ -52,7 +52,7 @@ _FORMS = {
 def read_bif(text: str) -> Network:
     """A MalformedError's place is a line."""
     if '"' in text or "/" in text or "property" in text:
-        text = _ASIDE.sub(_plain, text)
+        text = _QUOTED_OR_IGNORED.sub(_plain, text)
     try:
         return _read_blocks(text)
     except MalformedError as error:
@@ -60,11 +60,11 @@ def read_bif(text: str) -> Network:
         raise MalformedError(text.count("\n", 0, start) + 1, error) from None
 
 
-def _plain(aside: re.Match[str]) -> str:
+def _plain(found: re.Match[str]) -> str:
     """A quoted name becomes a bare word. Of a comment or property only the line ends stay."""
-    if aside["quoted"] is not None:
-        return f" {_unquote(aside['quoted'])} "
-    return " " + "\n" * aside[0].count("\n")
+    if found["quoted"] is not None:
+        return f" {_unquote(found['quoted'])} "
+    return " " + "\n" * found[0].count("\n")
 
 
 def _read_blocks(text: str) -> Network:
@@ -109,7 +109,8 @@ def _read_table(
 ) -> np.ndarray:
     size, count = shape[-1], math.prod(shape[:-1])
     rows: dict[int, list[float]] = {}
-    default, whole, place = None, None, block.start(2)
+    default = whole = None
+    place = block.start(2)
     try:
         for statement in block[2].split(";"):
             head, bracket, tail = statement.partition(")")

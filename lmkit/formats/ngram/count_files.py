@@ -62,8 +62,9 @@ class CountLists:
 
 
 def read_counts(member: Member, encoding: str | None) -> Iterator[tuple[str, int]]:
-    """Google lists an n-gram again with its parts of speech, which would count it twice."""
-    tagged, has_begun, total = 0, False, 0
+    """Each n-gram and its count, but for Google's repeats of it with parts of speech."""
+    tagged = total = 0
+    has_begun = False
     for number, written in enumerate(records.lines(member, encoding), 1):
         if not (line := written.strip(" \t")):
             continue

@@ -41,7 +41,7 @@ def extent(head: bytes) -> int:
 
 
 class KenlmFile:
-    """The header, and a place that moves on as the tables are taken."""
+    """The header, and a cursor that `take` moves past each table."""
 
     def __init__(self, data: mmap.mmap | bytes, location: Location) -> None:
         self.data, self.location, self.offset = data, location, 0
@@ -50,9 +50,8 @@ class KenlmFile:
         opening = self.take("u1", len(_OPENING)).tobytes()
         settings = _SETTINGS.unpack(self.take("u1", _SETTINGS.size).data)
         order, self.multiplier, self.structure, has_words, version = settings
-        is_known = self.structure <= QUANTIZED_AND_COMPRESSED and version == (
-            self.structure >= TRIE
-        )
+        expected_version = 1 if self.structure >= TRIE else 0
+        is_known = self.structure <= QUANTIZED_AND_COMPRESSED and version == expected_version
         if opening != _OPENING or not is_known:
             raise self.refused("is not in version 5 of KenLM's binary format, little-endian")
         if not has_words:

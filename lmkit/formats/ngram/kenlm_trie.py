@@ -30,9 +30,7 @@ class _Level(NamedTuple):
     packed: np.ndarray
     widths: dict[str, int]  # of a record's fields, in order
     codebooks: dict[str, np.ndarray]  # of the weights, if they are quantized
-    steps: (
-        np.ndarray
-    )  # for each value of the bits that pointers leave out, the first record with it
+    steps: np.ndarray  # for each value of the pointers' high bits, the first record with it
 
 
 def parse_trie(file: KenlmFile) -> tuple[Vocabulary, BackoffTable]:

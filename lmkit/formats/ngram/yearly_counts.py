@@ -31,7 +31,7 @@ _TOTAL = re.compile(r"(?<!\S)(\d{1,4})[,;\t](\d{1,18})(?:[,;\t]\d+){2}(?!\S)")
 
 
 def holds_counts(member: Member, encoding: str | None) -> bool:
-    """By its first line, since those of 2009 are named .csv and the later ones have no suffix."""
+    """Whether a file has yearly counts. Names cannot tell: those of 2009 end in .csv."""
     text = decoding.preview(member.file.peek(1024)[:1024], encoding)
     is_table = files.format_suffix(member.name) in (".csv", ".tsv")
     if is_table and _RESAVED.match(text):

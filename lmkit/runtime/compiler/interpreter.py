@@ -58,7 +58,7 @@ def interpret(function: Any, arguments: tuple[Any, ...], seconds: float = math.i
 
 
 def _watch(value: Any) -> Iterator[int]:
-    """The memory that a kernel could write to. Lists and generators are noted whole."""
+    """The ids of the arrays that a kernel could write to. Lists and generators are saved whole."""
     if isinstance(value, (np.ndarray, np.void)):
         yield _owner(value)
     elif isinstance(value, Handle):

@@ -83,8 +83,8 @@ class _Cache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         for contents in stored(self._dispatcher, signature):
-            seal, code = contents[:8], contents[8:]
-            if seal == self._seal(code, signature):
+            checksum, code = contents[:8], contents[8:]
+            if checksum == self._checksum(code, signature):
                 rtsys.initialize(context)
                 return self._impl.rebuild(context, pickle.loads(code))
         return None
@@ -96,10 +96,10 @@ class _Cache(caching.FunctionCache):
                 with contextlib.suppress(OSError, LmkitError):  # read-only, or full
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with outputs.writing(path) as file:
-                        file.write(self._seal(code, signature) + code)
+                        file.write(self._checksum(code, signature) + code)
                     return
             _warn_once()
 
-    def _seal(self, code: bytes, signature: Any) -> bytes:
+    def _checksum(self, code: bytes, signature: Any) -> bytes:
         """A checksum of the code and of all that it was made from."""
         return xxhash.xxh3_64_digest(code, seed=fingerprint(self._dispatcher, signature))

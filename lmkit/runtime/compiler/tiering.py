@@ -99,7 +99,7 @@ def _code_for_arguments(kernel: Any, *arguments: Any) -> Callable[..., Any]:
 
 
 def _is_due(kernel: Any, signature: tuple[Any, ...]) -> bool:
-    return _is_eager() or signature in kernel.overloads or _account(kernel, signature).left <= 0
+    return _is_eager() or signature in kernel.overloads or _budget(kernel, signature).left <= 0
 
 
 def _is_eager() -> bool:
@@ -113,19 +113,19 @@ def _attempt(kernel: Any, signature: tuple[Any, ...], *arguments: Any) -> Any:
     from lmkit.runtime.compiler.interpreter import interpret
 
     if not _is_due(kernel, signature):
-        account, began = _account(kernel, signature), time.thread_time()
+        budget, began = _budget(kernel, signature), time.thread_time()
         values = tuple(each.value if isinstance(each, OmittedArg) else each for each in arguments)
         try:
-            return interpret(kernel.py_func, values, account.left)
+            return interpret(kernel.py_func, values, budget.left)
         except Exception as error:  # if the kernel means to raise it, it will do so again
             log.debug("%s is compiled after %r", kernel.__name__, error)
         finally:
-            account.spent += time.thread_time() - began
+            budget.spent += time.thread_time() - began
     return kernel.compile(signature)(*arguments)
 
 
-class _Account:
-    """The time spent interpreting a kernel. It is noted where the machine code would be."""
+class _Budget:
+    """The time allowed and spent for interpreting a kernel. The latter is saved for later runs."""
 
     def __init__(self, kernel: Any, signature: tuple[Any, ...]) -> None:
         self.allowed = self.spent = 0.0
@@ -149,7 +149,7 @@ class _Account:
                 return
 
 
-_account = cache(_Account)
+_budget = cache(_Budget)
 
 
 def _size(function: Any, seen: set[Any]) -> int:

@@ -32,19 +32,22 @@ def read_documents(
     parts = read_parts(given, reading)
     if lines is None:
         lines, parts = _is_lone_file(parts)
-    for whole in _wholes(parts):
-        first = next(whole)
+    for group in _grouped(parts):
+        first = next(group)
         if not first.line:
             yield Document(first.text, first.place)
         elif lines:
-            yield from _lines(itertools.chain([first], whole))
+            yield from _lines(itertools.chain([first], group))
         else:
-            texts = (part.text for part in itertools.chain([first], whole))
+            texts = (part.text for part in itertools.chain([first], group))
             yield Document(records.whole(texts, first.name), first.place)
 
 
 def _is_lone_file(parts: Iterator[Part]) -> tuple[bool, Iterator[Part]]:
-    """Only reading on tells, in an archive. A file too long to be one document counts as alone."""
+    """Whether the parts are all of one file, and the parts again.
+
+    An archive shows that only as it is read. A file too long to be one document counts as alone.
+    """
     ahead: list[Part] = []
     size = 0
     for part in parts:
@@ -57,8 +60,8 @@ def _is_lone_file(parts: Iterator[Part]) -> tuple[bool, Iterator[Part]]:
     return True, itertools.chain(ahead, parts)
 
 
-def _wholes(parts: Iterator[Part]) -> Iterator[Iterator[Part]]:
-    """Each part that begins something, with those that continue it."""
+def _grouped(parts: Iterator[Part]) -> Iterator[Iterator[Part]]:
+    """The parts of each plain file together, and each record or page by itself."""
     begun = 0
 
     def number(part: Part) -> int:

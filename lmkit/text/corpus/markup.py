@@ -1,6 +1,7 @@
 """The prose of HTML and Markdown: paragraphs apart by blank lines, without code, scripts or styles."""
 
 import html
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -32,9 +33,7 @@ def html_text(text: str, name: str = "the page") -> str:
     """The title comes first. Menus and blocks of code go; code inside a sentence stays."""
     from lxml import etree
 
-    paragraphs: Any = _Paragraphs(
-        name, MOST_TAGS if text.count("</") > MOST_TAGS else len(text) + 9
-    )
+    paragraphs: Any = _Paragraphs(name, MOST_TAGS if text.count("</") > MOST_TAGS else math.inf)
     parser = etree.HTMLParser(target=paragraphs, encoding="utf-8", huge_tree=True)
     parser.feed(text.encode(errors="replace") + b"\n")
     parser.close()
@@ -59,7 +58,7 @@ def markdown_text(text: str, name: str = "the page") -> str:
 class _Paragraphs:
     """Takes the parser's events, so that no tree is built."""
 
-    def __init__(self, name: str, deepest: int) -> None:
+    def __init__(self, name: str, deepest: float) -> None:
         self.name, self.deepest = name, deepest
         self.found: list[list[str]] = [[]]
         self.depth = 0
@@ -70,14 +69,14 @@ class _Paragraphs:
         if self.depth > self.deepest:
             raise LmkitError(f"{self.name} has over {self.deepest:,} tags open at once; close them")
         if not self.hidden_at:
-            self._part(tag)
-            if tag in _NOT_PROSE or (attributes and _is_apparatus(attributes)):
+            self._separate(tag)
+            if tag in _NOT_PROSE or (attributes and _is_boilerplate(attributes)):
                 self.hidden_at = self.depth
 
     def end(self, tag: str) -> None:
         if self.hidden_at in (0, self.depth):
             self.hidden_at = 0
-            self._part(tag)
+            self._separate(tag)
         self.depth -= 1
 
     def data(self, text: str) -> None:
@@ -87,14 +86,14 @@ class _Paragraphs:
     def close(self) -> None:
         """The parser asks for it."""
 
-    def _part(self, tag: str) -> None:
+    def _separate(self, tag: str) -> None:
         if tag in _BLOCKS:
             self.found.append([])
         elif tag in ("br", "button"):
             self.found[-1].append(" ")
 
 
-def _is_apparatus(attributes: Mapping[str, str]) -> bool:
+def _is_boilerplate(attributes: Mapping[str, str]) -> bool:
     """A menu, a formula or a footnote's number, as site generators mark them."""
     classes = attributes.get("class", "").split()
     return attributes.get("role") == "navigation" or not _NOT_PROSE_CLASSES.isdisjoint(classes)

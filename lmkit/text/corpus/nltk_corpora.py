@@ -33,7 +33,9 @@ def read_texts(source: str) -> Iterator[Text]:
     """A text for each file. Raw prose stays raw, as NLTK needs a further download to split it."""
     with _opened(source) as (name, reader, files):
         kinds = [kind.__name__.removesuffix("CorpusReader") for kind in type(reader).__mro__]
-        kinds[1:] = [kind for kind in kinds[1:] if kind != "XML"]  # which alone holds plays
+        kinds[1:] = [
+            kind for kind in kinds[1:] if kind != "XML"
+        ]  # only a plain XML reader has plays
         kind = next((kind for kind in kinds if kind in _PROSE or kind in _SENTENCES), None)
         if kind is None and not hasattr(reader, "sents"):
             raise LmkitError(f"{source} is a lexicon or an index, not text; try nltk:brown")
@@ -47,7 +49,7 @@ def read_texts(source: str) -> Iterator[Text]:
 
 
 def read_sentences(source: str) -> Iterator[list[str]]:
-    """Those of each file."""
+    """The sentences of each file."""
     for text, _, in_sentences in read_texts(source):
         lines = (text if in_sentences else mark_sentences(text)).split("\n")
         yield list(filter(None, map(str.strip, lines)))
@@ -86,7 +88,7 @@ def _opened(source: str) -> Iterator[tuple[str, Any, list[str]]]:
 
 
 def _files(reader: Any, name: str, part: str) -> list[str]:
-    """Those of a category or of a folder, or one file."""
+    """The files of a category or of a folder, or one file."""
     files = reader.fileids()  # which loads the reader
     if hasattr(reader, "utteranceids"):
         files = reader.utteranceids()

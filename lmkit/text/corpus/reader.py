@@ -87,7 +87,7 @@ class Part(NamedTuple):
 
 
 def listed(corpus: Iterable[Source]) -> list[Source]:
-    """With lists of files spread out."""
+    """The sources, with each list of file names replaced by those names."""
     return [each for source in corpus for each in _listed_paths(source) or [source]]
 
 

@@ -60,13 +60,13 @@ def _named(names: list[str], wanted: str | None) -> str | None:
 
 
 @lru_cache(maxsize=256)
-def _others(names: tuple[str, ...], extra: tuple[str, ...]) -> dict[str, str]:
-    """How the extra fields are spelled among the names."""
+def _extra_fields(names: tuple[str, ...], extra: tuple[str, ...]) -> dict[str, str]:
+    """Each of the `extra` fields that is among the names, with its spelling there."""
     return {each: found for each in extra if (found := _named(list(names), each)) is not None}
 
 
 def lines(member: Member, encoding: str | None) -> Iterator[str]:
-    """Without their ends."""
+    """A file's lines, without their ends. One that is too long for a record is an error."""
     return itertools.chain.from_iterable(line_batches(member, encoding))
 
 
@@ -78,7 +78,8 @@ def _bounded(member: Member, encoding: str | None) -> Iterator[str]:
     line, length = 1, 0
     for text in decoding.decoded(member.file, member.name, encoding):
         ends = text.count("\n")
-        line, length = line + ends, len(text) - text.rfind("\n") + (0 if ends else length)
+        line += ends
+        length = len(text) - text.rfind("\n") + (0 if ends else length)
         if length > LARGEST_RECORD:
             raise _too_long(f"{member.name}, line {line},")
         yield text
@@ -156,7 +157,7 @@ def _json_field(record: Any, wanted: str | None, place: str, extra: Sequence[str
         raise NotTextError(f'{place} is no record; write each as {{"text": "..."}}')
     if wanted and "." in wanted and isinstance(record.get(wanted.partition(".")[0]), dict):
         return wanted
-    taken = _others(tuple(record), tuple(extra)).values()
+    taken = _extra_fields(tuple(record), tuple(extra)).values()
     strings = [name for name in record if isinstance(record[name], str) and name not in taken]
     return text_field(record, strings, wanted, place)
 
@@ -171,7 +172,9 @@ def _json_value(record: Any, field: str) -> Any:
 def _json_extra(record: Any, extra: Sequence[str]) -> dict[str, Any]:
     if not extra:  # as for every record that is trained on
         return {}
-    found = {name: record[each] for name, each in _others(tuple(record), tuple(extra)).items()}
+    found = {
+        name: record[each] for name, each in _extra_fields(tuple(record), tuple(extra)).items()
+    }
     for name in extra:
         if "." in name:
             with suppress(KeyError, TypeError):
@@ -205,7 +208,9 @@ def table_records(
     layout = find_layout(opening, member.name, schema)
     if not (header := layout.header):
         return
-    others = {name: header.index(each) for name, each in _others((*header,), (*extra,)).items()}
+    others = {
+        name: header.index(each) for name, each in _extra_fields((*header,), (*extra,)).items()
+    }
     rest = [name for column, name in enumerate(header) if others and column not in others.values()]
     column = header.index(text_field(header, rest, field, member.name))
     quotes = has_quoting(opening[layout.start :], layout.delimiter)
@@ -244,7 +249,7 @@ def parquet(member: Member, field: str | None, extra: Sequence[str] = ()) -> Ite
                 if (each.type.value_type if pyarrow.types.is_dictionary(each.type) else each.type)
                 in kinds
             ]
-            taken = _others(tuple(schema.names), tuple(extra)).values()
+            taken = _extra_fields(tuple(schema.names), tuple(extra)).values()
             free = [name for name in strings if name not in taken]
             field = text_field(schema.names, free, field, member.name)
             if field not in strings:
@@ -258,7 +263,7 @@ def parquet_records(
     member: Member, field: str | None, _encoding: str | None, extra: Sequence[str]
 ) -> Iterator[Record]:
     with parquet(member, field, extra) as dataset:
-        others = _others(tuple(dataset.file.schema_arrow.names), tuple(extra))
+        others = _extra_fields(tuple(dataset.file.schema_arrow.names), tuple(extra))
         numbers = itertools.count(1)
         for batch in dataset.batches(list({dataset.field, *others.values()})):
             columns = {name: frames.values(batch.column(found)) for name, found in others.items()}
@@ -269,7 +274,7 @@ def parquet_records(
 
 def frame_records(frame: Any, field: str | None, extra: Sequence[str] = ()) -> Iterator[Record]:
     columns = dict(frames.columns(frame))
-    others = _others(tuple(columns), tuple(extra))
+    others = _extra_fields(tuple(columns), tuple(extra))
     strings = [
         name
         for name, column in columns.items()
@@ -285,7 +290,7 @@ def frame_records(frame: Any, field: str | None, extra: Sequence[str] = ()) -> I
 
 
 def texts_of(given: Any, field: str | None = None) -> Iterable[str]:
-    """Those of a data frame or of one of its columns. Anything else as it is."""
+    """The texts of a data frame or of one of its columns. Anything else as it is."""
     if frames.is_frame(given):
         return (record.text for record in frame_records(given, field))
     return frames.items(given)

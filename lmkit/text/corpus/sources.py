@@ -103,14 +103,14 @@ def random_access(file: io.BufferedReader) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _decompressed(file: Any, name: str, path: str, is_done: bool = False) -> Iterator[Member]:
-    """`files.reading` has undone the compressions that it knows by their names."""
+    """Decompressed as `path` says. If `is_done`, only a suffix such as .tgz is left to undo."""
     last = PurePosixPath(path.lower()).suffix
-    whole = _TAR_NAMES.get(last)
-    opener = files.COMPRESSIONS.get(PurePosixPath(whole).suffix if whole else last)
+    long_form = _TAR_NAMES.get(last)
+    opener = files.COMPRESSIONS.get(PurePosixPath(long_form).suffix if long_form else last)
     with files.explaining("read", name):
-        if opener and (whole or not is_done):
+        if opener and (long_form or not is_done):
             file = opener(file, "rb")
-        yield Member(name, ".tar" if whole else files.format_suffix(path), file)
+        yield Member(name, ".tar" if long_form else files.format_suffix(path), file)
 
 
 @contextmanager

@@ -69,7 +69,7 @@ class Date(NamedTuple):
         )
 
     def number(self, by: Period) -> int:
-        """Of its period, as NumPy counts: from 0 for the first of 1970."""
+        """The number of its year, month or day, from 0 for the first of 1970, as NumPy counts."""
         if by == "day":
             return datetime.date(*self).toordinal() - _EPOCH.toordinal()
         years = self.year - _EPOCH.year
@@ -91,18 +91,18 @@ class Calendar:
     def period(self, value: Any, place: str) -> int:
         """The number of the period of a date, a number or a string."""
         try:
-            return _period(self, _spelled(value, keeps_time=bool(self.pattern)))
+            return _period(self, _without_time(value, keeps_time=bool(self.pattern)))
         except ValueError as error:
             raise LmkitError(f"{place}: {value!r:.60} {error}") from None
 
     def bounds(self, value: Any, place: str) -> tuple[int, int]:
         """The first and the last period that a year, a month or a day lies in."""
-        readings = [date for date in _readings(_spelled(value), None) if date.exists]
-        if len(readings) != 1:
+        candidates = [date for date in _candidates(_without_time(value), None) if date.exists]
+        if len(candidates) != 1:
             raise LmkitError(
                 f"{place}: cannot read {value!r:.60}; write 1999, 1999-03 or 1999-03-24"
             )
-        year, month, day = readings[0]
+        year, month, day = candidates[0]
         last = Date(year, month or 12, day or calendar.monthrange(year, month or 12)[1])
         return Date(year, month or 1, day or 1).number(self.by), last.number(self.by)
 
@@ -112,31 +112,33 @@ def dates_in(name: str) -> list[str]:
     return next(filter(None, (pattern.findall(name) for pattern in _IN_NAMES)), [])
 
 
-def _spelled(value: Any, keeps_time: bool = False) -> Date | str:
-    """Without the time of day, few dates are distinct, and each is parsed once."""
-    if isinstance(value, datetime.date) and value == value:  # pandas has a date that is none
+def _without_time(value: Any, keeps_time: bool = False) -> Date | str:
+    """A value as a date or as text. With the time cut off, most are found in `_period`'s cache."""
+    if isinstance(value, datetime.date) and value == value:  # which pandas's NaT is not
         return Date.of(value)
     text = str(value)[:200].strip().removesuffix(".0")
     return text if keeps_time else _TIME.sub(" ", text).strip(" ,")
 
 
 @lru_cache(maxsize=1 << 16)
-def _period(how: Calendar, written: Date | str) -> int:
-    if how.pattern and isinstance(written, str):
-        written = _by_pattern(written, how.pattern)
-    readings = [date for date in _readings(written, how.day_first) if date.exists]
-    if not readings and _SHORT_YEAR.fullmatch(str(written)):
+def _period(settings: Calendar, written: Date | str) -> int:
+    if settings.pattern and isinstance(written, str):
+        written = _by_pattern(written, settings.pattern)
+    candidates = [date for date in _candidates(written, settings.day_first) if date.exists]
+    if not candidates and _SHORT_YEAR.fullmatch(str(written)):
         raise ValueError(
             "lacks its century; write it out, or give a --date-format such as %d/%m/%y"
         )
-    if not readings:
+    if not candidates:
         order = {None: "", True: " with the day first", False: " with the month first"}
         raise ValueError(
-            f"is no date{order[how.day_first]}; write it as 1999-03-24, or give --date-format"
+            f"is no date{order[settings.day_first]}; write it as 1999-03-24, or give --date-format"
         )
-    if not all(date[list(UNITS).index(how.by)] for date in readings):
-        raise ValueError(f"does not tell the {how.by}; complete it, or count --by a longer period")
-    numbers = {date.number(how.by) for date in readings}
+    if not all(date[list(UNITS).index(settings.by)] for date in candidates):
+        raise ValueError(
+            f"does not tell the {settings.by}; complete it, or count --by a longer period"
+        )
+    numbers = {date.number(settings.by) for date in candidates}
     if len(numbers) > 1:
         raise ValueError("can be read in two ways; give --day-first or --month-first")
     return numbers.pop()
@@ -151,8 +153,8 @@ def _by_pattern(written: str, pattern: str) -> Date:
     return Date(moment.year * bool(year), moment.month * bool(month), moment.day * bool(day))
 
 
-def _readings(text: Date | str, day_first: bool | None) -> list[Date]:
-    """Dates in figures are not left to dateutil, which swaps them silently until they fit."""
+def _candidates(text: Date | str, day_first: bool | None) -> list[Date]:
+    """The dates that a text may mean. Figures are read here, as dateutil swaps them until they fit."""
     if isinstance(text, Date):
         return [text]
     if _NUMBER.fullmatch(text):
@@ -171,7 +173,7 @@ def _readings(text: Date | str, day_first: bool | None) -> list[Date]:
 
 
 def _in_words(text: str, day_first: bool | None) -> list[Date]:
-    """Failing dateutil, as for `Spring 1999`, what would be taken for a date in a name."""
+    """By dateutil if a month is named; or else, as for `Spring 1999`, as in the name of a file."""
     if re.search(f"(?i){MONTH_NAME}", text):
         try:
             spaced = re.sub("[_/]", " ", text)
@@ -182,4 +184,4 @@ def _in_words(text: str, day_first: bool | None) -> list[Date]:
             parts = zip(Date.of(one), Date.of(other), strict=True)
             return [Date(*(a * (a == b) for a, b in parts))] if str(one.year) in text else []
     found = dates_in(text)
-    return _readings(found[0], day_first) if len(found) == 1 and found != [text] else []
+    return _candidates(found[0], day_first) if len(found) == 1 and found != [text] else []

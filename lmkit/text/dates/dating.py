@@ -42,13 +42,15 @@ class Dating:
         self.calendar, self.field, self.within = calendar, field, within
         self.fields = (field,) if field else () if within else (*USUAL_FIELDS, "month", "day")
         self._above = _folder_above(corpus)
-        self._first: Part | None = None  # of the present file
-        self._field: str | None = None  # which that has
+        self._first: Part | None = None  # the first part of the present file
+        self._field: str | None = None  # the field that dates that part
         self._named: int | None = None  # the period in the file's name
 
     def __call__(self, part: Part) -> int:
         if not self._first or part.name != self._first.name:
-            self._first, self._field, self._named = part, self._field_of(part), None
+            self._first = part
+            self._field = self._field_of(part)
+            self._named = None
         if self._field:
             value = _value(part.extra, self._field)
             if value is None:
@@ -93,12 +95,12 @@ class Dating:
                 "or give --date-in name or --date-in folder"
             )
         if not periods:
-            field = "" if part.place == part.name else ", or name its field with --date-field"
+            hint = "" if part.place == part.name else ", or name its field with --date-field"
             if dates_in(path.name):
-                field = ", or give --date-in name if the number there is a year"
+                hint = ", or give --date-in name if the number there is a year"
             raise LmkitError(
                 f"{part.place} has no date; put one such as 1999 or 1999-03-24 in the name of the "
-                f"file or of its folder{field}"
+                f"file or of its folder{hint}"
             )
         return periods.pop()
 
@@ -119,7 +121,7 @@ def _value(fields: Mapping[str, Any], name: str) -> Any:
 
 
 def _dates_along(path: PurePath) -> list[str]:
-    """Those of the last name that has any. They may go on in later names, as in 1999/03/24.txt.
+    """The dates in the last part of a path that has any. One may run on, as in 1999/03/24.txt.
 
     A mere number in a name, as in scan_1043, gives way to the date of a folder above.
     """
@@ -148,7 +150,7 @@ def _absolute(name: str) -> Path:
 
 
 def _folder_above(corpus: Iterable[Source]) -> Path:
-    """The last one that holds all of the corpus, and whose name is not just a piece of a date."""
+    """The deepest folder that holds all of the corpus, and whose name is not a piece of a date."""
     names = [_PATTERN_SIGN.split(str(each))[0] for each in corpus if sources.is_location(each)]
     folders = [_absolute(name or "*").parent for name in names if not _NOT_A_PATH.match(name)]
     above = Path(os.path.commonpath(folders)) if folders else Path.cwd()

@@ -71,7 +71,8 @@ _EMPHASES = frozenset(["Emphasis", "Strong", "Strikethrough"])
 
 def markdown_prose(text: str) -> Prose:
     mask = Mask(text)
-    source, reader = _as_commonmark(mask), _Reader(mask)
+    source = _as_commonmark(mask)
+    reader = _Reader(mask)
     reader.read(source)
     _hide_extensions(mask, _blanked(source, reader.quoted))
     return mask.prose()
@@ -80,7 +81,8 @@ def markdown_prose(text: str) -> Prose:
 def as_html(text: str) -> tuple[str, str]:
     """The front matter, and the page as a site would show it: without template tags."""
     mask = Mask(text)
-    front_matter, source = FRONT_MATTER.match(mask.source), _as_commonmark(mask)
+    front_matter = FRONT_MATTER.match(mask.source)
+    source = _as_commonmark(mask)
     if _SITE_TAG.search(source):
         (reader := _Reader(mask)).read(source)
         parts, done = [], 0
@@ -189,7 +191,9 @@ class _Reader:
     def _end_block(self) -> None:
         if self.element and self.last:
             self.mask.hide_code(self.element[1], self.last, INLINE)
-        self.last, self.title, self.element, self.in_code_block = None, [], None, False
+        self.last = self.element = None
+        self.title = []
+        self.in_code_block = False
 
     def _tag(self, html: str, start: int, end: int) -> None:
         closing, name = _TAG.findall(html.lower())[0]

@@ -32,11 +32,8 @@ def split(
     try:
         for cells in rows:
             if any(map(str.strip, cells)):
-                if (
-                    name
-                    and start + rows.line_num > line
-                    and _swallowed_rows(cells, delimiter, first_cells)
-                ):
+                is_multiline = start + rows.line_num > line
+                if is_multiline and name and _swallowed_rows(cells, delimiter, first_cells):
                     raise csv.Error
                 if line < SAMPLE:
                     first_cells.add(cells[0][:100])

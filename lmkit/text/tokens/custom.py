@@ -61,7 +61,7 @@ class CustomTokenizer(Tokenizer):
         return "\n".join(" ".join(self._tokens(sentence)) for sentence in sentences)
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        """Those of the tokens that the function left as they were written."""
+        """The places of the tokens that the function left as they were written."""
         place = 0
         for token in CHUNK.findall(self.lines(text)):
             if token != "\n" and (start := text.find(token, place)) >= 0:
@@ -83,7 +83,7 @@ class CustomTokenizer(Tokenizer):
 
 
 def recorded(facts: dict[str, Any], arrays: dict[str, Any]) -> Tokenizer:
-    """As a model file describes it. A user's own, which has a name, still lacks its function."""
+    """The tokenizer that a model file describes. A user's own lacks its function until `restored`."""
     if "numbered" in facts:
         kind = facts["numbered"]
         if facts["version"] != VERSION or kind not in (IDS, SENTENCEPIECE, HUGGING_FACE):

@@ -129,7 +129,8 @@ def encode_corpus(
             blocks.append(ids if spilled else pool.keep(ids))
             tokens += len(ids)
         if tokens > spill_after:
-            blocks[spilled:], spilled = map(workspace.keep, blocks[spilled:]), len(blocks)
+            blocks[spilled:] = map(workspace.keep, blocks[spilled:])
+            spilled = len(blocks)
             pool = Pool()
             workspace.release()
     if not blocks:

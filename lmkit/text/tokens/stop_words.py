@@ -27,7 +27,8 @@ def by_language() -> dict[str, set[str]]:
 
 def recognized(counts: Mapping[str, float]) -> set[str]:
     """The function words of each language that has a fair share in these counts of folded words."""
-    least, found = LEAST_SHARE * sum(counts.values()), set[str]()
+    least = LEAST_SHARE * sum(counts.values())
+    found: set[str] = set()
     while True:
         # A lone Latin letter may as well be a label or a symbol.
         signs = {

@@ -117,7 +117,7 @@ class Tokenizer:
         if self.split == "spaces":
             return text
         text = mark_sentences(text)
-        # This is quicker than a search.
+        # Four `in` tests are quicker than one regular expression.
         unspaced = "。" in text or "！" in text or "？" in text or "｡" in text
         return _UNSPACED_STOP.sub("\\g<0>\n", text) if unspaced else text
 

@@ -13,7 +13,7 @@ from lmkit.text.tokens.vocabulary import MARKS, Lines, Vocabulary
 
 
 class Usage(NamedTuple):
-    """Every token as it was written, the marks first, and the evidence for that form."""
+    """Every token as it was written, the marks first, and a weighted count of its uses."""
 
     written: Lines
     weights: np.ndarray
@@ -49,13 +49,13 @@ class Usage(NamedTuple):
         if tokenizer.keeps_case:
             return plain
 
-        ids, data, starts = usage.ids_in(plain, tokenizer), usage.written.data, usage.written.starts
-        lowness = np.add.reduceat(data, starts, dtype=np.int64) * 256 + data[starts]  # breaks ties
-        ranked = np.lexsort([-lowness, -usage.weights, ids])
-        ranked = np.append(np.arange(FIRST_WORD), ranked[ids[ranked] >= FIRST_WORD])
-        usual = ranked[
-            np.diff(np.append(np.arange(FIRST_WORD), ids[ranked[FIRST_WORD:]]), prepend=-1) > 0
-        ]
-        weights = usage.weights[ranked] * (ranked >= FIRST_WORD)
-        kept = usage.written.pick(ranked), weights
+        # Each word's forms, the most used first. A tie goes to lower case, whose bytes are higher.
+        ids = usage.ids_in(plain, tokenizer)
+        data, starts = usage.written.data, usage.written.starts
+        byte_sums = np.add.reduceat(data, starts, dtype=np.int64) * 256 + data[starts]
+        ranked = np.lexsort([-byte_sums, -usage.weights, ids])
+        ranked = ranked[ids[ranked] >= FIRST_WORD]
+        best = ranked[np.diff(ids[ranked], prepend=-1) > 0]
+        ranked, usual = (np.append(np.arange(FIRST_WORD), each) for each in (ranked, best))
+        kept = usage.written.pick(ranked), usage.weights[ranked] * (ranked >= FIRST_WORD)
         return Vocabulary(plain.words, usage.written.pick(usual), plain.strings.slots, kept)

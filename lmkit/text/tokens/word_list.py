@@ -11,7 +11,7 @@ from lmkit.text.tokens.hunspell import Hunspell
 
 
 def shipped_lines(name: str) -> list[str]:
-    """Those of a file of `corpora/`, without blank ones and comments."""
+    """The lines of a file of `corpora/`, without blank ones and comments."""
     text = decoding.read_text(files.shipped(name))
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 

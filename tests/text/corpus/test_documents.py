@@ -89,3 +89,7 @@ def test_texts_token_lists_and_dictionaries():
 def test_an_unknown_format_is_refused():
     with pytest.raises(LmkitError, match="unknown format"):
         placed("notes", format="doc")
+
+
+def test_an_open_file_loses_its_byte_order_mark():
+    assert [each.text for each in read_documents([io.StringIO("\ufeffa b")])] == ["a b"]
