@@ -1,6 +1,8 @@
 """The API's routes. Each hands a request to the library and its answer back; none opens a file."""
 
-from collections.abc import Mapping
+import asyncio
+import functools
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +17,7 @@ from lmkit.engine.variables import listing
 from lmkit.models.language_model import BLANK
 from lmkit.models.ngram.model import NgramModel
 from lmkit.models.word_networks import WordNetworks
+from lmkit.runtime import memory
 from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError
 from lmkit.web import messages
 from lmkit.web.messages import MOST_BLANKS, Evidence, Place, Question, Sizes, Text, Typing
@@ -22,9 +25,25 @@ from lmkit.web.messages import MOST_BLANKS, Evidence, Place, Question, Sizes, Te
 _SAMPLE = "How can I phome my phoen? How can I pho"
 
 
+class _Routes(APIRouter):
+    """Runs each request on a worker thread, and keeps its memory reserved until it ends.
+
+    FastAPI's own way costs more than a short request does: it uses a thread a second time, to
+    validate the response, and its forty threads contend for the interpreter lock.
+    """
+
+    def add_api_route(self, path: str, endpoint: Callable[..., Any], **settings: Any) -> None:
+        @functools.wraps(endpoint)
+        async def on_a_thread(**arguments: Any) -> Any:
+            with memory.request():
+                return await asyncio.to_thread(endpoint, **arguments)
+
+        super().add_api_route(path, on_a_thread, **settings)
+
+
 def language_routes(model: NgramModel, **own: Any) -> APIRouter:
     """`own` is for the keyboard and the corrector: `words`, `allow_offensive` and `neural`."""
-    routes = APIRouter(tags=["language"])
+    routes = _Routes(tags=["language"])
     keyboard, corrector = Keyboard(model, **own), Corrector(model, **own)
     networks = WordNetworks(model)
     allow_offensive = own.get("allow_offensive", False)
@@ -81,7 +100,7 @@ def language_routes(model: NgramModel, **own: Any) -> APIRouter:
 
 
 def network_routes(networks: Mapping[str, Network]) -> APIRouter:
-    routes = APIRouter(tags=["networks"])
+    routes = _Routes(tags=["networks"])
     missing: dict[int | str, Any] = {404: {"model": messages.Problem}}
 
     def named(name: str) -> Network:

@@ -1,17 +1,16 @@
 """Puts the page and the API behind their guards, and serves them."""
 
 import socket
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from lmkit.runtime import memory
 from lmkit.runtime.errors import LmkitError, needing
 
 with needing("FastAPI", extra="web"):
     import uvicorn
-    from fastapi import Depends, FastAPI, Request
+    from fastapi import FastAPI, Request
     from fastapi.exceptions import RequestValidationError
     from fastapi.responses import JSONResponse
     from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -44,7 +43,6 @@ def application(
         exception_handlers=dict.fromkeys(
             [LmkitError, MemoryError, RequestValidationError], _refusal
         ),
-        dependencies=[Depends(_in_flight)],
     )
     app.include_router(api.language_routes(model, **own), prefix="/api")
     app.include_router(api.network_routes(networks), prefix="/api")
@@ -53,11 +51,6 @@ def application(
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
     app.add_middleware(TrustedHostMiddleware, [*LOOPBACK, *hosts], www_redirect=False)
     return app
-
-
-async def _in_flight() -> AsyncIterator[None]:
-    with memory.request():
-        yield
 
 
 async def _refusal(_request: Request, error: Exception) -> JSONResponse:
