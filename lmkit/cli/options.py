@@ -180,7 +180,16 @@ def write_lines(lines: Iterable[str]) -> None:
 
 
 def write_json(records: Iterable[dict[str, Any]]) -> None:
-    write_lines(map(json.JSONEncoder(ensure_ascii=False).encode, records))
+    """JSON has no infinity, so the log of 0, say, is written as null."""
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+    def line(record: dict[str, Any]) -> str:
+        try:
+            return encode(record)
+        except ValueError:
+            return encode(json.loads(json.dumps(record), parse_constant=lambda _: None))
+
+    write_lines(map(line, records))
 
 
 def plain(value: Any) -> Any:

@@ -1,8 +1,7 @@
 """`lmkit list`: prints a model's n-grams."""
 
 import itertools
-import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -42,7 +41,7 @@ def list_ngrams(
     ngrams = model.ngrams(order)
     while some := list(itertools.islice(ngrams, LINES_AT_ONCE)):
         if as_json:
-            options.write_json(map(_record, some))
+            options.write_json(ngram._asdict() for ngram in some)
         else:
             options.write_lines(map(_line, some))
 
@@ -50,8 +49,3 @@ def list_ngrams(
 def _line(ngram: "Ngram") -> str:
     count = "" if ngram.occurrences is None else f"\t{ngram.occurrences}"
     return f"{' '.join(ngram.words)}\t{ngram.log10:.6f}\t{ngram.backoff:.6f}{count}"
-
-
-def _record(ngram: "Ngram") -> dict[str, Any]:
-    """JSON has no infinity."""
-    return {name: None if value == -math.inf else value for name, value in ngram._asdict().items()}

@@ -1,6 +1,5 @@
 """`lmkit score`: scores lines of text, or the documents of a dataset."""
 
-import math
 import os
 import sys
 from collections.abc import Iterable
@@ -75,7 +74,7 @@ def score(
         logs = model.score_lines(lines).tolist()
         if as_json:
             options.write_json(
-                {"text": line, "score": _finite(log)}
+                {"text": line, "score": log}
                 | ({"explanation": model.explain(line)} if explain else {})
                 for line, log in zip(lines, logs, strict=True)
             )
@@ -85,23 +84,18 @@ def score(
             options.write_lines(map("{:.5f}\t{}".format, logs, lines))
 
 
-def _finite(log: float) -> float | None:
-    return log if math.isfinite(log) else None
-
-
 def _compare(models: "dict[str, NgramModel]", text: Input, explain: bool, as_json: bool) -> None:
     from lmkit.models.comparison import Candidates
 
     candidates = Candidates(models)
 
     def record(line: str, scores: dict[str, float], posteriors: dict[str, float]) -> dict[str, Any]:
-        logs = {name: _finite(log) for name, log in scores.items()}
-        fields: dict[str, Any] = {"text": line, "scores": logs, "posteriors": posteriors}
+        fields: dict[str, Any] = {"text": line, "scores": scores, "posteriors": posteriors}
         if explain:
             found = candidates.compare(line)
             fields["absent"] = found.absent
             fields["factors"] = {
-                name: [{"text": token, "log10": _finite(log)} for token, log in factors]
+                name: [{"text": token, "log10": log} for token, log in factors]
                 for name, factors in found.factors.items()
             }
         return fields

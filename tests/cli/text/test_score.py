@@ -52,3 +52,10 @@ def test_discounts_that_fall_back_get_a_notice(command):
     twice = "".join(f"w{i} v{i}\n" for i in range(1000)) * 2
     assert "duplicates" in command("train", "- -o b.lm", twice).err
     assert "discounts" not in command("train", "- --smoothing add-1 -o c.lm", "a b\n").err
+
+
+def test_a_probability_of_zero_is_null_in_json(command):
+    lmkit.train(["the cat sat", "the dog ran"], smoothing="mle").save("mle.lm")
+    summary = json.loads(command("score", "-m mle.lm --summary --json dog the").out)
+    assert (summary["tokens"], summary["log10"], summary["perplexity"]) == (3, None, None)
+    assert json.loads(command("score", "-m mle.lm --json dog the").out)["score"] is None
