@@ -8,7 +8,7 @@ from lmkit.runtime.progress import log
 
 
 def notice_file(words: Sequence[str], remedy: str = "a file to read goes after -i") -> None:
-    """A file's name is text like any other. One with no suffix may well be meant as a word."""
+    """Warn if a text starts with a file's name. One with no suffix may well be meant as a word."""
     name = words[0] if words else ""
     if "." in name and os.path.isfile(name):  # noqa: PTH113 (pathlib's raises for a long text)
         is_model = files.format_suffix(name) in (".lm", ".arpa")

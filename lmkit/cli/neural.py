@@ -28,6 +28,7 @@ def with_neural_name(command: click.Command, arguments: list[str]) -> list[str]:
 
 
 def _is_name(command: click.Command, argument: str) -> bool:
+    """Whether it names a model, as OWNER/NAME or as a folder, and is not the command's own."""
     operands = [each for each in command.params if isinstance(each, click.Argument)]
     if argument.startswith("-") or not operands:
         return not argument.startswith("-")

@@ -22,10 +22,14 @@ Command = Callable[..., Any]
 Load = Callable[..., "NgramModel"]
 
 MISTAKE = 2  # the exit status
-TOKENIZER_HELP = (
-    "For an ARPA or KenLM file: spaces (the default), unicode, words, ids, a SentencePiece model or "
-    "a tokenizer.json. Or your module:function."
-)
+# By the kind that a model file states: the class in `lmkit`, for all but language models.
+MODEL_CLASSES = {
+    "concept model": "ConceptModel",
+    "grammar": "Grammar",
+    "help finder": "HelpFinder",
+    "topic model": "TopicModel",
+    "trends": "Trends",
+}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Write JSON Lines.")
 explain_option = click.option(
@@ -39,9 +43,6 @@ field_option = click.option(
 )
 columns_option = click.option(
     "--columns", metavar="A,B", help="The table's columns, in order, by heading or by number."
-)
-unit_option = click.option(
-    "--unit", type=click.Choice(["word", "letter"]), help="For an ARPA file."
 )
 output_option = click.option(
     "-o", "--output", metavar="FILE", required=True, help="A model file; ARPA if .arpa or -."
@@ -80,14 +81,21 @@ def count_option(default: int) -> Callable[[Command], Command]:
     return click.option("-k", type=kind, default=default, show_default=True, help="How many.")
 
 
-def _loading(model_option: Callable[[Command], Command], command: Command) -> Command:
-    @model_option
-    @click.option(
+def arpa_options(command: Command) -> Command:
+    """For what an ARPA file does not say: how text is cut into its tokens."""
+    tokenizer = click.option(
         "--tokenizer",
         metavar="NAME",
-        help=TOKENIZER_HELP,
+        help="For an ARPA or KenLM file: spaces (the default), unicode, words, ids, a SentencePiece "
+        "model or a tokenizer.json. Or your module:function.",
     )
-    @unit_option
+    unit = click.option("--unit", type=click.Choice(["word", "letter"]), help="For an ARPA file.")
+    return tokenizer(unit(command))
+
+
+def _loading(model_option: Callable[[Command], Command], command: Command) -> Command:
+    @model_option
+    @arpa_options
     @functools.wraps(command)
     def with_model(tokenizer: Any, unit: Any, model: str = "", **options: Any) -> Any:
         def load(name: str | None = None, reads_text: bool = True) -> Any:
@@ -125,6 +133,11 @@ class Input:
     location: str
     encoding: str | None
 
+    @classmethod
+    def of(cls, arguments: tuple[str, ...], location: str | None, encoding: str | None) -> "Input":
+        words = () if arguments == (files.STANDARD_INPUT,) else arguments
+        return cls(words, location or files.STANDARD_INPUT, encoding)
+
     @property
     def argument(self) -> str | None:
         return " ".join(self.words) if self.words else None
@@ -156,14 +169,21 @@ def text_options(command: Command) -> Command:
     ) -> Any:
         if arguments and location:
             raise click.UsageError("Give the text as an argument or with -i, not both.")
-        given = () if arguments == (files.STANDARD_INPUT,) else arguments
-        return command(text=Input(given, location or files.STANDARD_INPUT, encoding), **rest)
+        return command(text=Input.of(arguments, location, encoding), **rest)
 
     return with_text
 
 
+def given(settings: dict[str, Any]) -> dict[str, Any]:
+    """Without the options that the user left out, so that the library's defaults hold."""
+    return {name: value for name, value in settings.items() if value is not None}
+
+
 def claim(output: str, kind: outputs.Kind, *inputs: str | None) -> None:
-    """Refuse an output before the work. One that updates an input is locked until the end."""
+    """Check, before the work starts, that the output may be written.
+
+    One that is also an input is locked until the command ends, so that no update is lost.
+    """
     for name in filter(None, inputs):
         provenance.record(files.expand(name))
     if output == files.STANDARD_OUTPUT and kind is signatures.LANGUAGE_MODEL:
@@ -225,4 +245,8 @@ def answer_lines(text: Input, answer: Callable[[str], "list[Guess]"], as_json: b
         elif text.argument is None:
             write_lines(["\t".join(guess.text for guess in guesses)])
         else:
-            write_lines(f"{guess.probability:.4f}\t{guess.text}" for guess in guesses)
+            write_guesses(guesses)
+
+
+def write_guesses(guesses: "Iterable[Guess]") -> None:
+    write_lines(f"{guess.probability:.4f}\t{guess.text}" for guess in guesses)

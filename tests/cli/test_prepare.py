@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from lmkit.cli import run
-from lmkit.cli.upkeep import rehearsal
+from lmkit.cli.upkeep import warm_up
 
 
-@pytest.mark.parametrize("part", rehearsal.PARTS)
+@pytest.mark.parametrize("part", warm_up.PARTS)
 def test_every_example_runs_and_leaves_no_file(part, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run(["prepare", "--part", part]) == 0
@@ -18,7 +18,7 @@ def test_every_example_runs_and_leaves_no_file(part, tmp_path, monkeypatch):
 
 
 def test_what_is_prepared_as_portable_is_not_compiled_again(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(rehearsal, "PARTS", {"trends": ""})  # the quickest
+    monkeypatch.setattr(warm_up, "PARTS", {"trends": ""})  # the quickest
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     assert run(["prepare", "--portable"]) == 0
     assert capsys.readouterr().out == ""

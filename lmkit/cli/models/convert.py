@@ -7,7 +7,6 @@ import click
 import lmkit
 from lmkit.cli import options
 from lmkit.cli.models.model_output import (
-    arpa_options,
     compact_option,
     prune_option,
     save_within,
@@ -24,7 +23,7 @@ from lmkit.formats import signatures
 @prune_option
 @size_option
 @compact_option
-@arpa_options
+@options.arpa_options
 @options.json_option
 def convert(
     source: str,

@@ -6,14 +6,6 @@ import lmkit
 from lmkit.cli import options
 from lmkit.runtime.errors import LmkitError
 
-OTHER_KINDS = {
-    "concept model": "ConceptModel",
-    "grammar": "Grammar",
-    "help finder": "HelpFinder",
-    "topic model": "TopicModel",
-    "trends": "Trends",
-}
-
 
 @click.command()
 @click.argument("name", metavar="[MODEL]", required=False)
@@ -26,7 +18,7 @@ def info(name: str | None, load: options.Load, as_json: bool) -> None:
     try:
         model = load(name, reads_text=False)
     except OtherKindError as other:
-        if other.kind not in OTHER_KINDS:
+        if other.kind not in options.MODEL_CLASSES:
             raise LmkitError(f"{other.location} is from a newer lmkit; upgrade lmkit") from None
-        model = getattr(lmkit, OTHER_KINDS[other.kind]).load(other.location)
+        model = getattr(lmkit, options.MODEL_CLASSES[other.kind]).load(other.location)
     options.write_facts(model.info(), as_json)

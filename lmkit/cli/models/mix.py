@@ -6,7 +6,7 @@ import click
 
 import lmkit
 from lmkit.cli import options
-from lmkit.cli.models.model_output import arpa_options, save_within, size_option
+from lmkit.cli.models.model_output import save_within, size_option
 from lmkit.formats import signatures
 
 
@@ -23,7 +23,7 @@ def _weights(_context: Any, _option: Any, written: str | None) -> list[float] | 
 @click.option("--weights", metavar="W,W...", callback=_weights, help="One for each model.")
 @click.option("--held-out", metavar="CORPUS", help="Fit the weights to this text.")
 @size_option
-@arpa_options
+@options.arpa_options
 @options.encoding_option
 @options.json_option
 def mix(

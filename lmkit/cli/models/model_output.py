@@ -85,11 +85,6 @@ size_option = click.option(
 )
 
 
-def arpa_options(command: Command) -> Command:
-    tokenizer = click.option("--tokenizer", metavar="NAME", help=options.TOKENIZER_HELP)
-    return tokenizer(options.unit_option(command))
-
-
 def save_within(
     model: "NgramModel", size: str | None, output: str, as_json: bool, compact: bool | None = None
 ) -> None:

@@ -39,7 +39,9 @@ def _vocabulary(
     help="An n-gram (the default), bag-of-words or set-of-words model.",
 )
 @click.option("--unit", type=click.Choice(["word", "letter"]), help="The tokens.  [default: word]")
-@click.option("--pretokenized", is_flag=True, help="A sentence a line, tokens between spaces.")
+@click.option(
+    "--pretokenized", is_flag=True, default=None, help="A sentence a line, tokens between spaces."
+)
 @click.option(
     "--tokenizer",
     metavar="NAME",
@@ -73,7 +75,7 @@ def train(
     add_to: str | None,
     compact: bool | None,
     as_json: bool,
-    **given: Any,
+    **settings: Any,
 ) -> None:
     """Train a model on text.
 
@@ -88,13 +90,11 @@ def train(
             f"-o names the output: write --order {output} -o FILE, or else -o ./{output}."
         )
     options.claim(output, signatures.LANGUAGE_MODEL, *corpus, add_to)
-    settings = {
-        name: value for name, value in given.items() if value is not None and value is not False
-    }
+    settings = options.given(settings)
     if not add_to:
         save_and_report(lmkit.train(*corpus, **settings), output, as_json, compact)
         return
-    for name in settings.keys() & MODEL_SETTINGS:
-        raise click.UsageError(f"With --add-to the model has its settings; leave out --{name}.")
+    if fixed := sorted(settings.keys() & MODEL_SETTINGS):
+        raise click.UsageError(f"With --add-to the model has its settings; leave out --{fixed[0]}.")
     model = lmkit.load(add_to, tokenizer=settings.pop("tokenizer", None))
     save_and_report(lmkit.add_text(model, *corpus, **settings), output, as_json, compact)

@@ -7,7 +7,6 @@ import click
 from lmkit.cli import options
 from lmkit.cli.options import Input
 from lmkit.formats import signatures
-from lmkit.runtime import files
 from lmkit.runtime.progress import log
 
 if TYPE_CHECKING:
@@ -71,7 +70,7 @@ def find(
     from lmkit.assist.user_model import UserModel
 
     user = UserModel(user_model) if given or user_model else None
-    if user and not (sources or model or text.argument):
+    if user and text.is_standard_input and not (sources or model):
         offer, need, pages, utilities = user.advise(given)
         if as_json:
             advice = {"offer": offer, "need": need, "pages": options.plain(pages[:k])}
@@ -80,7 +79,7 @@ def find(
             options.write_lines(
                 [f"{'offer help' if offer else 'stay quiet'}: P(need) = {need:.4f}"]
             )
-            options.write_lines(f"{page.probability:.4f}\t{page.text}" for page in pages[:k])
+            options.write_guesses(pages[:k])
         return
 
     output = output or (model if picked else None)
@@ -95,7 +94,7 @@ def find(
     if output:
         finder.save(output)
         log.info(f"{output}: {len(finder.pages):,} pages")
-        if not text.argument and text.location == files.STANDARD_INPUT:
+        if text.is_standard_input:  # no query was named, so saving was all that was asked
             return
 
     def answer(line: str) -> "list[Guess]":

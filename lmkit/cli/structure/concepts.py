@@ -51,7 +51,7 @@ def concepts(request: Request, k: int | None, whole: bool, **training: Any) -> N
 
     request.check(training)
     settings = {"concepts": k, "phrases": not training.pop("no_phrases", False)}
-    request.run("ConceptModel", training | settings, SUMMARY, _list, answer)
+    request.run("concept model", training | settings, SUMMARY, _list, answer)
 
 
 def _list(model: "ConceptModel", request: Request) -> None:

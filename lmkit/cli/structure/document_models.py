@@ -32,6 +32,8 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class Request:
+    """The options of one call of either command."""
+
     arguments: tuple[str, ...]  # a corpus, or with a model a text
     output: str | None
     model: str | None
@@ -55,8 +57,8 @@ class Request:
         if self.model and (training or self.output):
             name = next(iter(training), "output").replace("_", "-")
             raise click.UsageError(f"--{name} is for training, so it does not go with -m.")
-        wishes = self.arguments, self.location, self.listing or self.held_out
-        if self.is_query and sum(map(bool, wishes)) > 1:
+        alternatives = self.arguments, self.location, self.listing or self.held_out
+        if self.is_query and sum(map(bool, alternatives)) > 1:
             raise click.UsageError("Give only one of a text, -i, and --list or --held-out.")
 
     def run(
@@ -67,15 +69,18 @@ class Request:
         list_all: Callable[[Any, "Request"], None],
         answer: Callable[[Any, str], Answer],
     ) -> None:
-        """`kind` names a class of lmkit, and `summary` is a template for a model's `info`."""
+        """Train or load a model of this kind, and then answer each text or list the model.
+
+        `summary` is a template for the `info` of a model that was just trained.
+        """
+        model_class = getattr(lmkit, options.MODEL_CLASSES[kind])
         if self.output:
-            stored = signatures.stored(kind.replace("Model", " model").lower())
-            options.claim(self.output, stored, *self.arguments, *self.held_out)
+            options.claim(self.output, signatures.stored(kind), *self.arguments, *self.held_out)
         unseen = self._held_out_texts()  # now, so that a mistake in them shows before the training
         if self.model:
-            model = getattr(lmkit, kind).load(self.model)
+            model = model_class.load(self.model)
         else:
-            model = getattr(lmkit, kind).train(*self.arguments, **settings, **self.reading)
+            model = model_class.train(*self.arguments, **settings, **self.reading)
             if self.output:
                 model.save(self.output)
             log.info(summary.format(**model.info()))
@@ -94,11 +99,10 @@ class Request:
 
     @property
     def _input(self) -> Input:
-        words = () if self.arguments == (files.STANDARD_INPUT,) else self.arguments
-        return Input(words, self.location or files.STANDARD_INPUT, self.reading["encoding"])
+        return Input.of(self.arguments, self.location, self.reading["encoding"])
 
     def _texts(self) -> Iterator[tuple[str, str | None]]:
-        """Documents with their places; or, with none, the argument or each line of a plain file."""
+        """Each document with its place in the corpus. An argument or a plain line has no place."""
         from lmkit.text.corpus import nltk_corpora
         from lmkit.text.corpus.documents import read_documents
         from lmkit.text.corpus.reader import ReadOptions
@@ -136,7 +140,7 @@ class Request:
 
 
 def request_options(command: Command) -> Command:
-    """Gives a command a checked `Request`, its own `k` and flags, and the settings for training."""
+    """Gives a command a `Request`, its own `k` and flags, and the settings for training."""
 
     @click.argument("arguments", metavar="CORPUS... | -m MODEL [TEXT]", nargs=-1)
     @click.option("-o", "--output", metavar="FILE", help="Save the model.")
@@ -179,6 +183,6 @@ def request_options(command: Command) -> Command:
     def with_request(k: int | None, **given: Any) -> Any:
         given["reading"] = {name: given.pop(name) for name in READING}
         request = Request(**{field.name: given.pop(field.name) for field in fields(Request)})
-        return command(request, k, **{name: v for name, v in given.items() if v is not None})
+        return command(request, k, **options.given(given))
 
     return with_request

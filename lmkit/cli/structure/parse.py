@@ -53,7 +53,7 @@ def parse(
 
     treebank, text = _with_expanded_files(treebank, text)
     hints.notice_file(text.words)
-    training: dict[str, Any] = {name: v for name, v in settings.items() if v is not None}
+    training = options.given(settings)
     _check_training(treebank, model, output, training, text)
     if brackets and as_json:
         raise click.UsageError("Give either --brackets or --json.")

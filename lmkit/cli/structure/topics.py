@@ -45,7 +45,7 @@ def topics(request: Request, k: int | None, **training: Any) -> None:
         return Answer({"topics": options.plain(shares)}, found)
 
     request.check(training)
-    request.run("TopicModel", training | {"topics": k}, SUMMARY, _list, answer)
+    request.run("topic model", training | {"topics": k}, SUMMARY, _list, answer)
 
 
 def _list(model: "TopicModel", request: Request) -> None:

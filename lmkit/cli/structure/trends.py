@@ -98,8 +98,7 @@ def trends(
     if save:
         options.claim(save, signatures.stored("trends"), *inputs)
 
-    given = {name: value for name, value in reading.items() if value is not None}
-    dated = Trends.open(*sources, only=None if save else phrases, **given)
+    dated = Trends.open(*sources, only=None if save else phrases, **options.given(reading))
     if save:
         dated.save(save)
         log.info("%s: %s to %s, by %s", save, dated.periods[0], dated.periods[-1], dated.by)

@@ -44,7 +44,8 @@ def check(
 
     if as_json and github:
         raise click.UsageError("Give --json or --github, not both.")
-    run, status = project.Run(partial(make, confidence=project.PROBABLE), format, encoding), 0
+    run = project.Run(partial(make, confidence=project.PROBABLE), format, encoding)
+    status = 0
     for file, found in run.check(paths or ["."], strict):
         status = FINDINGS if found else status
         if as_json:

@@ -1,4 +1,4 @@
-"""What `correct` and `check` share."""
+"""The options that `correct`, `check` and `lsp` share."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -49,7 +49,8 @@ def corrector_options(command: Command) -> Command:
         neural: str | None,
         **rest: Any,
     ) -> Any:
-        opened = functools.cache(open_neural)  # once, for the correctors of every project
+        # Each project has a corrector of its own, and they share the models.
+        load_once, open_once = functools.cache(load), functools.cache(open_neural)
 
         def make(more_words: Iterable[Any] = (), **settings: Any) -> "Corrector":
             settings |= {"words": [*words, *more_words], "allow_offensive": allow_offensive}
@@ -57,7 +58,7 @@ def corrector_options(command: Command) -> Command:
                 settings["confidence"] = confidence
             if edits:
                 settings["edits"] = lmkit.EditModel.load(edits)
-            return lmkit.Corrector(load(), neural=opened(neural), **settings)
+            return lmkit.Corrector(load_once(), neural=open_once(neural), **settings)
 
         return command(make=make, **rest)
 

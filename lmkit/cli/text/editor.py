@@ -38,7 +38,8 @@ class Editor(Lexer):
         self.corrections = lru_cache(64)(corrector.correct)
         self.corrections("Wram up teh kernels.")  # so that the first keystroke does not wait
         self.suggestions("and the ot")
-        self.taken: tuple[Document, dict[str, str]] = Document(), {}  # with its offer's `then`
+        # The line just after a suggestion was taken, and that offer's `then`.
+        self.taken: tuple[Document, dict[str, str]] = Document(), {}
         keys = KeyBindings()
         is_taken = Condition(lambda: self.taken[0] == self.session.default_buffer.document)
         for sign in CLOSERS + '" ':
@@ -101,6 +102,7 @@ class Editor(Lexer):
             self.taken = buffer.document, offer.then
 
     def _follow(self, event: KeyPressEvent) -> None:
+        """A sign that is typed right after a suggestion goes before its space."""
         buffer, key, then = event.current_buffer, event.data, self.taken[1]
         buffer.delete_before_cursor(key in then)
         buffer.insert_text(then.get(key, key))

@@ -43,13 +43,13 @@ def score(
     summary: bool,
     explain: bool,
     as_json: bool,
-    **given: Any,
+    **settings: Any,
 ) -> None:
     """Give the log10 probability of each line, or add each document's perplexity to a dataset.
 
     A dataset is JSON Lines or Parquet. Its order and its other fields are kept.
     """
-    settings = {name: value for name, value in given.items() if value is not None}
+    settings = options.given(settings)
     if dataset := _dataset(text, settings):
         if summary or explain:
             raise click.UsageError("--summary and --explain are for text, not for a dataset.")

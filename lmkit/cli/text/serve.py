@@ -38,9 +38,9 @@ def serve(
         networks: dict[str, lmkit.Network] = {}
         for path in (*paths, "flu", "fire-alarm"):
             name = files.expand(path).name
-            networks[f"{name} ({len(networks) + 1})" if name in networks else name] = (
-                lmkit.read_network(path)
-            )
+            if name in networks:
+                name = f"{name} ({len(networks) + 1})"
+            networks[name] = lmkit.read_network(path)
         host = f"[{host}]" if ":" in host else host
         app = server.application(load(), networks, [host, *names], **own)
         address = f"http://{host}:{listener.getsockname()[1]}/"

@@ -2,14 +2,14 @@
 
 import click
 
-from lmkit.cli.upkeep import rehearsal
+from lmkit.cli.upkeep import warm_up
 
 
 @click.command()
 @click.option(
     "--portable", is_flag=True, help="For any processor of this family, not only this one."
 )
-@click.option("--part", type=click.Choice(list(rehearsal.PARTS)), hidden=True)
+@click.option("--part", type=click.Choice(list(warm_up.PARTS)), hidden=True)
 @click.pass_context
 def prepare(context: click.Context, portable: bool, part: str | None) -> None:
     """Compile everything and unpack English now, so that no later command has to.
@@ -17,6 +17,6 @@ def prepare(context: click.Context, portable: bool, part: str | None) -> None:
     It takes a few minutes, on all cores. Use it in a container image, or before saving a CI cache.
     """
     if part:
-        rehearsal.perform(part, context.find_root().command)
+        warm_up.run_part(part, context.find_root().command)
     else:
-        rehearsal.perform_all(portable)
+        warm_up.run_all(portable)

@@ -36,6 +36,7 @@ def test_the_user_model(find):
         ("chart --from nowhere", "cannot read nowhere"),
         ("chart --from spreadsheet --picked chart", "-m or -o"),
         ("--given undoing", "NAME=STATE"),
+        ("--given undoing=true -i queries.txt", "--from"),
     ],
 )
 def test_mistakes(find, arguments, message):

@@ -116,7 +116,7 @@ FILES = dict.fromkeys(["notes.txt", "1990.txt", "1991.txt"], _NOTES) | {
 }
 
 
-def perform(part: str, commands: click.Command) -> None:
+def run_part(part: str, commands: click.Command) -> None:
     """Run one part's commands in this process, in a folder of their own."""
     from lmkit.runtime import files
 
@@ -129,7 +129,7 @@ def perform(part: str, commands: click.Command) -> None:
             commands.main(words, "lmkit", standalone_mode=False)
 
 
-def perform_all(portable: bool) -> None:
+def run_all(portable: bool) -> None:
     from lmkit.runtime.compiler.machine_code import PORTABLE
     from lmkit.runtime.kernels import in_order
 
@@ -144,9 +144,11 @@ def perform_all(portable: bool) -> None:
         command = [sys.executable, "-m", "lmkit", "prepare", "--part", part]
         done = subprocess.run(command, env=settings, capture_output=True, encoding="utf-8")
         said = done.stderr.splitlines()
-        unkept = [line for line in said if "LMKIT_CACHE" in line]
-        if done.returncode or unkept:
-            why = (unkept or said or [f"its process ended with status {done.returncode}"])[-1]
+        cache_notices = [line for line in said if "LMKIT_CACHE" in line]
+        if done.returncode or cache_notices:
+            why = (cache_notices or said or [f"its process ended with status {done.returncode}"])[
+                -1
+            ]
             raise LmkitError(f"could not prepare {part}: {why.removeprefix('lmkit: ')}")
         return part
 
