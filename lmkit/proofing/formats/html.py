@@ -71,8 +71,6 @@ class _Reader(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = dict(attrs)
-        if target := attributes.get("href"):
-            self.mask.targets.append(target)
         self.is_value = tag == "option" and "value" not in attributes
         is_code = tag in CODE_ELEMENTS or attributes.get("translate") == "no"
         if tag in _ALWAYS_CLOSED and _CODE_CLASS.search(attributes.get("class") or ""):

@@ -38,7 +38,7 @@ _INLINE = re.compile(
     r"""
       ``(?P<literal>(?s:.+?))(?:``(?![\w`])|\Z)
     | :(?<![\w`]:)(?P<role>[\w.+:-]{1,60}:`[^`]*+`?)
-    | `(?P<link>[^`<]*+)(?:<(?P<address>[^`<>]*+)>)?`(?P<underscores>__?)
+    | `(?P<link>[^`<]*+)(?:<[^`<>]*+>)?`(?P<underscores>__?)
     | `[^`]*+(?:`(?::[\w.+:-]+:)?)?
     | _`[^`]*+`?
     | _(?P<name>(?<=[^\W_]_)_?(?!\w))
@@ -153,8 +153,6 @@ class _Reader:
             if kind == "underscores" and found["link"].strip():
                 paint(start, start + 1, MARKUP)
                 paint(found.end("link"), end, MARKUP)
-                if found["address"]:
-                    mask.targets.append("".join(found["address"].split()))
                 if found["underscores"] == "_":  # the text is a name, or defines one
                     mask.locked.append((places[start], places[end]))
             elif kind == "name":
@@ -224,8 +222,8 @@ class _Reporting:
             return []
         return super().block_quote(indented, line_offset)  # type: ignore[misc]
 
-    def add_target(self, name: str, address: str, *_: Any) -> None:
-        self.reader.mask.targets.append(address)
+    def add_target(self, *_: Any) -> None:
+        """Docutils' own would register it, and report duplicates."""
 
     def explicit_construct(self, match: re.Match[str]) -> tuple[list[Any], bool]:
         """Takes the place of Docutils' own, which would run directives."""

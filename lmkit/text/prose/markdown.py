@@ -63,7 +63,6 @@ _EXTENSION = re.compile(
 )
 _SITE_TAG = re.compile(r"\{[%{*!:#/]|:::|///")
 _TAG = re.compile(r"<(/?)([\w-]*)")
-_HREF = re.compile(r"""\bhref\s*=\s*["']?([^\s"'>]+)""")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
 _OWN_ID = re.compile(r"\{:? *#([^\s}]+)[^{}]*\}\s*$")
 _EMPHASES = frozenset(["Emphasis", "Strong", "Strikethrough"])
@@ -147,12 +146,8 @@ class _Reader:
                 self._end(value, start, end)
             elif name == "InlineHtml":
                 self._tag(value, start, end)
-            elif name == "Html":
-                mask.targets += _HREF.findall(value)
             elif name == "DisplayMath":
                 self._inline(start, end, BLOCK)
-        definitions = pyromark.reference_definitions(source, options=_OPTIONS)
-        mask.targets += [definition["dest"] for definition in definitions.values()]
 
     def _inline(self, start: int, end: int, kind: bytes) -> None:
         if self.last is not None and self.last < start:
@@ -164,7 +159,6 @@ class _Reader:
         [(name, details)] = [(tag, dict[str, str]())] if isinstance(tag, str) else tag.items()
         if name in ("Link", "Image"):
             self._inline(start, start, MARKUP)
-            self.mask.targets.append(details["dest_url"])
             if details["link_type"] in ("Shortcut", "Collapsed"):
                 self.mask.locked.append((start, end))
         elif name in _EMPHASES:
@@ -198,7 +192,6 @@ class _Reader:
     def _tag(self, html: str, start: int, end: int) -> None:
         closing, name = _TAG.findall(html.lower())[0]
         self._inline(start, end, BLANK if name in ("br", "li", "p", "td", "th") else MARKUP)
-        self.mask.targets += _HREF.findall(html)
         if self.element is None and name in CODE_ELEMENTS and not closing:
             self.element = name, start
         elif self.element and closing and name == self.element[0]:
@@ -223,7 +216,6 @@ def _hide_extensions(mask: Mask, source: str) -> None:
         elif kind == "target":
             if mask.shows(start):
                 mask.paint(start, end, MARKUP)
-                mask.targets.append(found["target"][1:-1])
         elif mask.kinds.find(SHOWN, start, end) >= 0:
             mask.paint(start, end, INLINE if kind is None else BLOCK)
 

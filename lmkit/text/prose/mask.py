@@ -57,8 +57,6 @@ class Prose(NamedTuple):
     """Where a word may be reported but not rewritten. Sorted; spans may overlap."""
     headings: tuple[Heading, ...] = ()
     """Each has an entry of its own in `locked`, which only a link to its slug makes necessary."""
-    targets: tuple[str, ...] = ()
-    """Where the links lead, as written, with their fragments."""
     code: tuple[str, ...] = ()
     """The code that was hidden."""
 
@@ -82,7 +80,6 @@ class Mask:
         self.kinds = bytearray(background * len(text))
         self.locked: list[Span] = []
         self.headings: list[Heading] = []
-        self.targets: list[str] = []
         self.code: list[str] = []
 
     def paint(self, start: int, end: int, kind: bytes) -> None:
@@ -115,7 +112,6 @@ class Mask:
             text.replace("\0", SPACE).replace("\n", newline),
             tuple(sorted(self.locked + [heading[:2] for heading in self.headings])),
             tuple(self.headings),
-            tuple(self.targets),
             tuple(self.code),
         )
 

@@ -80,9 +80,9 @@ def test_a_percent_sign_in_an_address_starts_no_comment():
 
 
 def test_no_directive_is_run(tmp_path):
-    (tmp_path / "other.rst").write_text(".. _name: included\n")
-    text = f".. include:: {tmp_path / 'other.rst'}\n\n.. _own: own\n"
-    assert prose_of(text, "rst").targets == ("own",)
+    (tmp_path / "other.rst").write_text(".. code::\n\n   included\n")
+    text = f".. include:: {tmp_path / 'other.rst'}\n\n.. code::\n\n   own\n"
+    assert prose_of(text, "rst").identifiers() & {"own", "included"} == {"own"}
 
 
 def test_a_long_document_reads_as_its_parts_do():

@@ -46,7 +46,6 @@ def test_labels_are_locked():
     text = "[calender], [one][], [free][one], [elsewhere].\n\n[calender]: a\n[one]: b#c"
     assert locked_words(text, "markdown") == "calender one elsewhere"
     assert change_by_rewriting(text, "markdown") is None
-    assert set(markdown_prose(text).targets) == {"a", "b#c"}
 
 
 def test_headings_are_locked_and_listed():
@@ -54,5 +53,4 @@ def test_headings_are_locked_and_listed():
     prose = markdown_prose(text)
     assert [heading.slug for heading in prose.headings] == ["acknowlegements-etc", "my-id"]
     assert prose.locked == tuple(heading[:2] for heading in prose.headings)
-    assert prose.targets == ("#acknowlegements-etc",)
     assert change_by_rewriting(text, "markdown") is None
