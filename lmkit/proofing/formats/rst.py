@@ -70,7 +70,8 @@ def rst_prose(text: str) -> Prose:
 
 
 def _lines(source: str) -> list[str]:
-    return [line.rstrip() for line in re.sub("[\t\v\f]", " ", source).split("\n")]
+    spaced = source.replace("\t", " ").replace("\v", " ").replace("\f", " ")
+    return [line.rstrip() for line in spaced.split("\n")]
 
 
 def _cuts(lines: list[str]) -> list[int]:
@@ -192,6 +193,13 @@ class _Reporting:
     def inline_text(self, text: str, lineno: int) -> tuple[list[Any], list[Any]]:
         self.reader.show(text, lineno)
         return [], []
+
+    def paragraph(self, lines: list[str], lineno: int) -> Any:
+        """Docutils' own is slow, and is needed only where a literal block may follow."""
+        if lines[-1].endswith("::"):
+            return super().paragraph(lines, lineno)  # type: ignore[misc]
+        self.reader.show("\n".join(lines), lineno)
+        return [], False
 
     def nested_list_parse(self, *arguments: Any, initial_state: str, **options: Any) -> Any:
         """Builds only the states that a list needs. All fifteen took a third of the time."""
