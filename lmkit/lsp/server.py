@@ -87,11 +87,10 @@ class Server(LanguageServer):
         text, severity = buffer.text, lsp.DiagnosticSeverity
         for line, start, problem in report.located(text, buffer.problems(self.strict)):
             level = severity.Warning if problem.kind == report.MISSPELLED else severity.Information
-            span = self.span(line, text[start : problem.start], problem.word)
-            yield (
-                problem,
-                lsp.Diagnostic(span, problem.message, level, problem.kind, source="lmkit"),
-            )
+            before = text[start if line else 0 : problem.start]  # an editor counts a BOM
+            span = self.span(line, before, problem.word)
+            diagnostic = lsp.Diagnostic(span, problem.message, level, problem.kind, source="lmkit")
+            yield problem, diagnostic
 
     def span(self, line: int, before: str, text: str) -> lsp.Range:
         """In the units that the editor counts in, which are mostly those of UTF-16."""

@@ -76,7 +76,10 @@ def add_word(word: str, folder: Path, new_root: Path) -> None:
     table = document["tool"]["lmkit"] if settings.name == PYPROJECT else document
     if word not in table.setdefault("words", []):
         table["words"].append(word)
-    outputs.rewrite(original, original.text.removesuffix(text) + tomlkit.dumps(document))
+    edited = tomlkit.dumps(document)
+    if "\r\n" in text:  # tomlkit ends a new line with LF alone
+        edited = edited.replace("\r\n", "\n").replace("\n", "\r\n")
+    outputs.rewrite(original, original.text.removesuffix(text) + edited)
 
 
 def _table(path: Path) -> dict[str, Any] | None:

@@ -79,3 +79,9 @@ def test_adding_a_word_keeps_the_rest_of_the_settings(tmp_path):
     (tmp_path / "pyproject.toml").write_text(text)
     add_word("two", tmp_path / "docs", tmp_path / "docs")
     assert (tmp_path / "pyproject.toml").read_text() == text.replace('"one",', '"one",\n    "two",')
+
+
+def test_adding_a_word_keeps_the_line_ends(tmp_path):
+    (tmp_path / ".lmkit.toml").write_bytes(b"strict = true\r\n")
+    add_word("one", tmp_path, tmp_path)
+    assert (tmp_path / ".lmkit.toml").read_bytes() == b'strict = true\r\nwords = ["one"]\r\n'
