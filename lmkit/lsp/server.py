@@ -26,7 +26,7 @@ PAUSE = 0.02  # seconds, in which keys that come together are gathered
 
 
 class Server(LanguageServer):
-    """Editors send whole texts: pygls would take a form feed or U+2028 for the end of a line."""
+    """Asks for whole texts. To apply changes, pygls would end lines at form feeds and U+2028."""
 
     def __init__(self, make: Callable[[list[Any]], Any], strict: bool) -> None:
         whole = lsp.TextDocumentSyncKind.Full
@@ -34,7 +34,7 @@ class Server(LanguageServer):
         self.make, self.strict = make, strict
         self.projects: dict[Path | None, Workspace] = {}
         self.buffers: dict[str, Buffer] = {}
-        self.complaint = ""
+        self.last_error = ""  # which is not shown twice
         self.feature(lsp.TEXT_DOCUMENT_DID_OPEN)(_opened)
         self.feature(lsp.TEXT_DOCUMENT_DID_SAVE)(_saved)
         self.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)(_changed)
@@ -54,8 +54,8 @@ class Server(LanguageServer):
             if settings.root not in self.projects:
                 self.projects[settings.root] = Workspace(self.make, settings)
             (workspace := self.projects[settings.root]).update(settings)
-            format = document.language_id if document.language_id in FORMATS else None
-            format = None if path.suffix else format
+            language = document.language_id
+            format = language if language in FORMATS and not path.suffix else None
             self.buffers[uri] = Buffer(workspace, path, document.source, format)
 
     def current(self, uri: str) -> Buffer | None:
@@ -68,22 +68,22 @@ class Server(LanguageServer):
 
     @contextmanager
     def publishing(self, uri: str) -> Iterator[None]:
-        """A text that cannot be checked is left alone until it is saved."""
+        """Send a text's diagnostics at the end. After an error it has none until it is saved."""
         try:
             yield
         except LmkitError as error:
             self.buffers.pop(uri, None)
-            if self.complaint != str(error):
-                self.complaint = str(error)
+            if self.last_error != str(error):
+                self.last_error = str(error)
                 self.window_show_message(
                     lsp.ShowMessageParams(lsp.MessageType.Error, f"lmkit: {error}")
                 )
-        found = (
-            [each for _, each in self.diagnostics(self.buffers[uri])] if uri in self.buffers else []
-        )
+        found = [diagnostic for _, diagnostic in self.diagnostics(self.buffers.get(uri))]
         self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, found))
 
-    def diagnostics(self, buffer: Buffer) -> Iterator[tuple[report.Problem, lsp.Diagnostic]]:
+    def diagnostics(self, buffer: Buffer | None) -> Iterator[tuple[report.Problem, lsp.Diagnostic]]:
+        if not buffer:
+            return
         text, severity = buffer.text, lsp.DiagnosticSeverity
         for line, start, problem in report.located(text, buffer.problems(self.strict)):
             level = severity.Warning if problem.kind == report.MISSPELLED else severity.Information
@@ -126,8 +126,9 @@ def _closed(ls: Server, params: lsp.DidCloseTextDocumentParams) -> None:
 
 
 def _actions(ls: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
-    uri, actions, fix = params.text_document.uri, [], lsp.CodeActionKind.QuickFix
-    for problem, diagnostic in ls.diagnostics(buffer) if (buffer := ls.current(uri)) else ():
+    uri, fix = params.text_document.uri, lsp.CodeActionKind.QuickFix
+    actions = []
+    for problem, diagnostic in ls.diagnostics(ls.current(uri)):
         if diagnostic.range.end < params.range.start or params.range.end < diagnostic.range.start:
             continue
         for rank, text in enumerate(problem.suggestions):
@@ -143,7 +144,7 @@ def _actions(ls: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
 
 
 def _add_word(ls: Server, uri: str, word: str) -> None:
-    """A file of no project starts one, in the editor's folder if it is there."""
+    """Outside any project, settings are created: in the editor's folder, if the file is in that."""
     folder, root = ls.path(uri).parent, ls.workspace.root_path
     with ls.publishing(uri):
         add_word(word, folder, Path(root) if root and folder.is_relative_to(root) else folder)
@@ -160,7 +161,8 @@ def _completions(ls: Server, params: lsp.CompletionParams) -> lsp.CompletionList
             replaced = offer.begun + offer.rest
             span = ls.span(params.position.line, before.removesuffix(offer.begun), replaced)
             item = lsp.CompletionItem(offer.text, kind=lsp.CompletionItemKind.Text)
-            item.text_edit, item.sort_text = lsp.TextEdit(span, offer.insertion), str(rank)
-            item.filter_text = offer.begun or None  # or the editor would drop what mends a slip
+            item.text_edit = lsp.TextEdit(span, offer.insertion)
+            item.sort_text = str(rank)
+            item.filter_text = offer.begun or None  # or the editor would drop what corrects a typo
             items.append(item)
     return lsp.CompletionList(is_incomplete=True, items=items)

@@ -24,7 +24,7 @@ from lmkit.text.prose.mask import BREAK, Prose
 
 OFFERS = 5
 _REACH = 3000  # characters, on each side of an edit
-_BLOCK_END = re.compile(rf"{BREAK}|\n[ \r]*\n|\n\r\n")
+_BLOCK_END = re.compile(rf"{BREAK}|\n[ \r]*\n")
 # Words and the signs of a sentence. In the midst of prose, they change the structure of no format.
 _PLAIN = re.compile(r"(?:[^\W\d_]|[ ,.;?'’])*")
 
@@ -35,12 +35,13 @@ class Workspace:
     def __init__(self, make: Callable[[list[Any]], Corrector], settings: Settings) -> None:
         self.project = Project(Run(make), settings, [])
         self.pages = {page.document.file.location: page for page in self.project.others()}
-        self.stamp = _stamp(settings)
+        self.version = _version(settings)
 
     def update(self, settings: Settings) -> None:
-        """Take up the words that were added since."""
-        if _stamp(settings) != self.stamp:
-            self.project, self.stamp = Project(self.project.run, settings, []), _stamp(settings)
+        """Make a new corrector if the settings or their lists of words have changed."""
+        if (version := _version(settings)) != self.version:
+            self.project = Project(self.project.run, settings, [])
+            self.version = version
             self.__dict__.pop("keyboard", None)
 
     @cached_property
@@ -49,12 +50,16 @@ class Workspace:
         return Keyboard(corrector.model, words=self.project.words, neural=corrector.neural)
 
 
-def _stamp(settings: Settings) -> tuple[Any, ...]:
+def _version(settings: Settings) -> tuple[Any, ...]:
     return settings, [path.stat().st_mtime_ns for path in settings.word_lists if path.exists()]
 
 
 class Buffer:
-    """A block is judged at the error rate, and with the evidence, of the last whole `check`."""
+    """An open text and its findings.
+
+    `check` reads all of it. `edit` checks only the changed block, with the error rate and the
+    project's words as the last `check` found them.
+    """
 
     def __init__(
         self, workspace: Workspace, path: Path, text: str, format: str | None = None
@@ -99,7 +104,8 @@ class Buffer:
 
     def offers(self, caret: int) -> list[Offer]:
         """Completions, if the caret follows prose. A parser may hide the spaces that end a line."""
-        start, end = _block(self.prose, place := len(self.text[:caret].rstrip(" ")), caret)
+        place = len(self.text[:caret].rstrip(" "))
+        start, end = _block(self.prose, place, caret)
         if start == place or self.prose[place - 1] != self.text[place - 1]:
             return []
         before = self.prose[start:place] + self.text[place:caret]
@@ -113,7 +119,10 @@ class Buffer:
         return document or documents.Document(file, None, Prose(BREAK * len(text)), set())
 
     def _is_plain(self, text: str, start: int, kept: int) -> bool:
-        """Whether only words change, after a word of prose. Then the parser need not run again."""
+        """Whether only words change, after a word of prose. Then the parser need not run again.
+
+        The edit leaves `start` characters before it as they were, and `kept` after it.
+        """
         old_end = len(self.text) - kept
         before = re.search(r"(?<!\S)[^\W\d_]\S* ?\Z", self.text[max(start - 60, 0) : start])
         if not before:
@@ -148,9 +157,10 @@ def _block(prose: str, start: int, end: int) -> tuple[int, int]:
     low, high = max(start - _REACH, 0), min(end + _REACH, len(prose))
     before = _BLOCK_END.search(prose[low:start][::-1])
     after = _BLOCK_END.search(prose, end, high)
-    first = start - before.start() if before else low and prose.find(" ", low, start) + 1
-    last = after.start() if after else prose.find(" ", high) % (len(prose) + 1)
-    return first, last
+    cut = prose.find(" ", low, start) + 1 if low else 0
+    first = start - before.start() if before else cut
+    last = after.start() if after else prose.find(" ", high)
+    return first, last if last >= 0 else len(prose)
 
 
 def _moved(finding: Finding, shift: int) -> Finding:

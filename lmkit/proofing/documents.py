@@ -51,7 +51,7 @@ class Document(NamedTuple):
 
 
 def read(source: Source, format: str | None, encoding: str | None) -> Document | LmkitError | None:
-    """A mistake is returned, so that the other files are still read. None is for no prose."""
+    """An error is returned, so that the other files are still read. None if it holds no prose."""
     try:
         file = TextFile.read(source.location, encoding)
         return recognized(file, format if source.is_named else None, source.is_named)
@@ -74,7 +74,7 @@ def format_of_file(file: TextFile) -> str | None:
 
 
 def is_worth_reading(path: Path) -> bool:
-    """Of a file in a folder. One with no suffix may be a script, or else a program of any size."""
+    """For a file found in a folder. One with no suffix may be a script, unless it is huge."""
     return has_prose_name(path) or (not path.suffix and size_of(str(path)) < LONGEST)
 
 
@@ -114,15 +114,22 @@ def line_around(text: str, place: int, reach: int = 10_000) -> tuple[int, int]:
 
 
 def _silenced(text: str, prose: str) -> str:
-    """`ignore` is for its own line or, alone on that, for the next. `off` lasts until `on`."""
-    parts, done, is_off = list[str](), 0, False
+    """The prose without the lines that `lmkit:` comments silence.
+
+    `ignore` is for its own line or, alone on that, for the next. `off` lasts until `on`.
+    """
+    parts: list[str] = []
+    done, is_off = 0, False
     for found in _SILENCER.finditer(text):
         start, end = line_around(text, found.start())
         if not (opener := _OPENER.search(text, max(start, found.start() - 80), found.start())):
             continue
         if found[1] == "ignore" and not any(map(str.isalnum, text[start : opener.start()])):
             end = _NEXT_LINE.match(text, end).end()  # type: ignore[union-attr]
-        start, end = done if is_off else max(start, done), max(end, done)
+        start = done if is_off else max(start, done)
+        end = max(end, done)
         parts += prose[done:start], BREAK * (end - start)
-        done, is_off = end, is_off if found[1] == "ignore" else found[1] == "off"
+        done = end
+        if found[1] != "ignore":
+            is_off = found[1] == "off"
     return "".join(parts) + (BREAK * (len(prose) - done) if is_off else prose[done:])

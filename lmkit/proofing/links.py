@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from lmkit.channel.corrector.decision import Finding
 from lmkit.runtime import decoding
 from lmkit.runtime.errors import LmkitError
-from lmkit.text.prose.mask import Prose
+from lmkit.text.prose.mask import Prose, Span
 
 # Links also stand in menus, templates and code, so they are sought in the raw text of every file.
 # Some tools take a heading's text for its name: [Title], [[Page#Title]].
@@ -31,26 +31,28 @@ def anchors_of(paths: Iterable[Path], encoding: str | None) -> set[str]:
 
 
 def _letters(name: str) -> str:
-    """What all ways to make a heading's id agree on."""
+    """Only the letters, in lower case: tools differ in what else they keep in a heading's id."""
     return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", name).casefold()))
 
 
-def rewritable(
+def locked(
     findings: list[Finding], prose: Prose, anchors: Callable[[], set[str]]
-) -> list[Finding]:
-    """Those outside locked spans, and in headings to which no link leads before or after the edit."""
+) -> Iterator[Finding]:
+    """Those that may not be rewritten, as they lie in a locked span.
+
+    A heading is free if no link leads to it, either before or after the edit.
+    """
     slugs = {heading[:2]: heading.slug for heading in prose.headings}
-    locked, kept = list(prose.locked[::-1]), []
-    around: list[tuple[int, int]] = []
+    ahead = list(prose.locked[::-1])
+    around: list[Span] = []
     for finding in findings:
-        while locked and locked[-1][0] < finding.end:
-            around.append(locked.pop())
+        while ahead and ahead[-1][0] < finding.end:
+            around.append(ahead.pop())
         around = [span for span in around if span[1] > finding.start]
         if len(around) == 1 and around[0] in slugs:
             name = _letters(slugs[around[0]])
             after = name.replace(_letters(finding.original), _letters(finding.guesses[0].text))
-            if name and anchors().isdisjoint((name, after)):
-                kept.append(finding)
-        elif not around:
-            kept.append(finding)
-    return kept
+            if not name or not anchors().isdisjoint((name, after)):
+                yield finding
+        elif around:
+            yield finding

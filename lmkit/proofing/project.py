@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,10 @@ MOST_NEIGHBOURS = 20_000  # files, among which those are chosen
 
 @dataclass
 class Run:
-    """`make(words)` gives a corrector. A file that fails is noted in `failures`, and left out."""
+    """One run of `check` or `correct` over some paths, which may lie in several projects.
+
+    `make(words)` gives a corrector. A file that fails is noted in `failures`, and left out.
+    """
 
     make: Callable[[list[Any]], Corrector]
     format: str | None = None  # of standard input and named files
@@ -84,7 +87,9 @@ class Run:
                     source = Source(str(path), is_named=False)
                     groups.setdefault(settings, {}).setdefault(absolute(path), source)
                 if not found and not settings_of(path).excludes(path, is_folder=True):
-                    self.fail(f"{location} holds no file in a known format; name the files")
+                    self.fail(
+                        f"{location} has no file of a known format that is not ignored; name the files"
+                    )
             elif not (settings := settings_of(path.parent)).excludes(path):
                 groups.setdefault(settings, {})[absolute(path)] = Source(location)
         return (Project(self, each, list(sources.values())) for each, sources in groups.items())
@@ -101,7 +106,10 @@ class Project:
     def findings(
         self, choose: Callable[[list[Finding]], list[Any]]
     ) -> Iterable[tuple[Document, list[Finding]]]:
-        """The project's other files are read only if they might explain a finding that is chosen."""
+        """Each file's findings. `choose` picks those that the caller will act on.
+
+        If there are any, the project's other files are read too, as they may show a word is right.
+        """
         pages = list(self._pages())
         found = list(in_order(Evidence(self.corrector, pages).findings, pages))
         if any(map(choose, found)) and (others := self.others()):
@@ -128,12 +136,10 @@ class Project:
         if not self.settings.root or self.sources == [Source(files.STANDARD_INPUT)]:
             return []
         own = {absolute(files.expand(each.location)) for each in self.sources}
-        walked = zip(
-            folders.walk(self.settings.root, log.debug), range(MOST_NEIGHBOURS), strict=False
-        )
+        walked = islice(folders.walk(self.settings.root, log.debug), MOST_NEIGHBOURS)
         paths = [
             path
-            for (path, settings), _ in walked
+            for path, settings in walked
             if settings == self.settings and path not in own and documents.is_worth_reading(path)
         ]
         names = [str(path) for path in sorted(paths, key=lambda path: len(path.parts))]
@@ -146,17 +152,15 @@ class Project:
         return [finding for finding in found if finding.is_sure(self.corrector.confidence)]
 
     def corrected(self, document: Document, found: list[Finding]) -> Correction:
-        """What is sure but may not be rewritten is left as unknown."""
+        """Make the sure edits, except in locked spans."""
         text, sure = document.file.text, self.sure(found)
         anchors = cache(lambda: self._anchors | links.anchors_in(text))
-        held = {f.start for f in sure} - {
-            f.start for f in links.rewritable(sure, document.prose, anchors)
-        }
+        held = {each.start for each in links.locked(sure, document.prose, anchors)}
         return decision.corrected(text, found, self.corrector.confidence, held)
 
     @cached_property
     def _anchors(self) -> set[str]:
-        """Those of the whole repository. Without one, of the named folders and beside the files."""
+        """What links lead to, from the repository or else the named folders, and beside the files."""
         named = [each for each in self.sources if each.location != files.STANDARD_INPUT]
         parents = {absolute(files.expand(each.location)).parent for each in named}
         paths = {path for parent in parents for path in parent.iterdir() if path.is_file()}

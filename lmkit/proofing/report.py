@@ -47,7 +47,7 @@ def problems(findings: Iterable["Finding"], confidence: float, strict: bool) -> 
         problem = Problem(start, end, word, kind, [guess.text for guess in guesses])
         if not found or found[-1].end <= start:
             found.append(problem)
-        elif kind == MISSPELLED != found[-1].kind:
+        elif kind == MISSPELLED and found[-1].kind != MISSPELLED:
             found[-1] = problem
     return found
 
@@ -85,7 +85,8 @@ def github(file: TextFile, found: list[Problem]) -> Iterator[str]:
     """Workflow commands, which GitHub Actions shows as annotations."""
     name = re.sub(r"^\./", "", str(file.location)).translate(_IN_PROPERTY)
     for record, problem in zip(records(file, found), found, strict=True):
-        level, column = "error" if problem.kind == MISSPELLED else "warning", record["column"]
+        level = "error" if problem.kind == MISSPELLED else "warning"
+        column = record["column"]
         place = f"line={record['line']},col={column},endColumn={column + len(problem.word)}"
         yield f"::{level} file={name},{place},title=lmkit::{problem.message.translate(_IN_MESSAGE)}"
 
@@ -99,7 +100,8 @@ def marked(file: TextFile, found: list[Problem], colour: bool) -> Iterator[str]:
             visible(file.text[low:high].replace("\t", " ").replace("\ufeff", ""))
             for low, high in [(start, problem.start), problem[:2], (problem.end, end)]
         )
-        before, tint = "    " + before.lstrip(), "red" if problem.kind == MISSPELLED else "yellow"
+        before = "    " + before.lstrip()
+        tint = "red" if problem.kind == MISSPELLED else "yellow"
         lines = (
             click.style(visible(heading), bold=True),
             before + click.style(word, fg=tint, bold=True) + after,

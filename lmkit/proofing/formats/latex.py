@@ -98,7 +98,8 @@ class _Reader:
             elif token in String:
                 kind = BLOCK if value in ("\\[", "\\]", "$$") else INLINE
                 self._paint(start, end, kind)
-                self.math, self.command = None if self.math else kind, None
+                self.math = None if self.math else kind
+                self.command = None
             elif value[0] == "\\" and token in (Keyword, Name.Variable):
                 self._command(value[1:], start, end)
             elif token is Text:
@@ -158,7 +159,8 @@ class _Reader:
         is_argument = bool(is_code or is_doubtful)
         self.groups.append(_Group(self.hidden, kind, is_argument, start if is_doubtful else None))
         self._paint(start, start + 1, kind)
-        self.hidden, self.command = self.hidden or (kind if is_code else None), None
+        self.hidden = self.hidden or (kind if is_code else None)
+        self.command = None
 
     def _close(self, start: int) -> None:
         group = self.groups.pop() if self.groups else _Group(None, MARKUP, False)

@@ -60,8 +60,9 @@ def source_prose(text: str, language: str) -> Prose:
 
 
 def _captures(language: str, data: bytes) -> dict[str, list[tree_sitter.Node]]:
-    """Past the deadline, the parser is shown the end."""
-    (grammar, query), deadline = _grammar(language), Deadline(len(data))
+    """The comments, strings and errors. To stop the parser at the deadline, its input ends."""
+    grammar, query = _grammar(language)
+    deadline = Deadline(len(data))
 
     def read(offset: int, _point: tree_sitter.Point) -> bytes:
         return b"" if deadline.has_passed() else data[offset : offset + _CHUNK]
@@ -105,7 +106,8 @@ def _joined(source: str, comments: list[Span]) -> Iterator[Span]:
             if last:
                 yield first, last
             first = start
-        last, leader = end - source.endswith("\n", start, end), found and found[0]
+        last = end - source.endswith("\n", start, end)
+        leader = found and found[0]
     if last:
         yield first, last
 
