@@ -69,6 +69,7 @@ PARTS = {
         ask flu --best --given cough=true
         ask flu --given cough=true
         ask flu flu --given cough=true --samples 100
+        ask many.bif v0
         learn flu cases.csv -o learned.bif
         rank links.csv
         rank links.csv --personal home --damping 1
@@ -102,6 +103,9 @@ _NOTES = 8 * (
     "How can I phone my phone?\nI can phone you.\nMy phone is new.\n"
     "We bake bread with flour, butter and salt.\nThe cat and the dog sleep by the fire.\n"
 )
+_COIN = (
+    "variable v{0} {{ type discrete [2] {{ a, b }}; }} probability (v{0}) {{ table 0.5, 0.5; }}\n"
+)
 FILES = dict.fromkeys(["notes.txt", "1990.txt", "1991.txt"], _NOTES) | {
     "typos.md": "# Note\n\nI recieved your letter.\n",
     "themes.txt": 9 * "".join(f"{x}lo {x}mi {x}nu {x}ra\n" for x in string.ascii_lowercase),
@@ -111,6 +115,7 @@ FILES = dict.fromkeys(["notes.txt", "1990.txt", "1991.txt"], _NOTES) | {
     "notes.counts": "<s> a\t2\na b\t2\nb </s>\t2\n",
     "pairs.tsv": "wi11\twill\nph0ne\tphone\n",
     "cases.csv": "flu,smoke,fever,cough\ntrue,false,true,true\nfalse,true,,false\n",
+    "many.bif": "network many {}\n" + "".join(map(_COIN.format, range(5000))),
     "links.csv": "home,shop\nhome,blog\nblog,home\n",
     "pets.mrg": "(S (NP (N dogs)) (VP (V chase) (NP (A old) (N cats))))\n",
 }

@@ -34,7 +34,9 @@ def best_assignments(
         chosen = np.argsort(extended, kind="stable")[: min(k, len(extended))]
         chosen = chosen[extended[chosen] < np.inf]
         origins, states = np.divmod(chosen, sizes[variable])
-        beam, losses = beam[origins], extended[chosen]
+        losses = extended[chosen]
+        if not np.array_equal(origins, np.arange(len(beam))):  # a copy takes a pass over them all
+            beam = beam[origins]
         beam[:, variable] = states
     return beam, losses
 

@@ -11,10 +11,12 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from lmkit.engine.general.graph import FlatNetwork, Graph
 from lmkit.engine.general.pruning import CHECKED
+from lmkit.engine.general.simplicial import simplicial_variables
 from lmkit.runtime.kernels import kernel, leaf
 from lmkit.runtime.memory import ALWAYS_FITS, require_memory
 
 NOBODY = -1
+MANY_VARIABLES = 4096  # from which the simplicial ones are kept out of the adjacency matrix
 MOST_ATTEMPTS = 64
 ATTEMPT_COST = 8_000  # multiplications per variable that a further attempt must stand to save
 HOPELESS_COST = 1e18  # no luckier order will bring this within reach
@@ -22,7 +24,7 @@ HOPELESS_COST = 1e18  # no luckier order will bring this within reach
 
 class Order(NamedTuple):
     variables: np.ndarray
-    cost: float  # multiplications, roughly
+    cost: float  # the multiplications that depend on the order, roughly
     width: int  # the most variables in any product
 
 
@@ -42,6 +44,19 @@ def choose_order(
 
     Of the variables that take part, `first` open it as they are listed, and `last` end it.
     """
+    if len(states) < MANY_VARIABLES or len(first):
+        return _least_fill(network, states, roles, first, last)
+    remains, upward = (roles >= CHECKED) & (states < 0), network.properties.upward
+    free = upward[~np.isin(upward, last)]
+    early, width = simplicial_variables(network.graph, roles, np.append(free, free[::-1]), remains)
+    # For the rest they are as good as observed, as they leave no edge behind.
+    rest = _least_fill(network, np.where(remains, states, 0), roles, first, last)
+    return Order(np.append(early, rest.variables), rest.cost, max(width, rest.width))
+
+
+def _least_fill(
+    network: FlatNetwork, states: np.ndarray, roles: np.ndarray, first: np.ndarray, last: np.ndarray
+) -> Order:
     if len(states) ** 2 / 8 > ALWAYS_FITS:  # the adjacency matrix has a bit for each pair
         count = np.count_nonzero((roles >= CHECKED) & (states < 0))
         require_memory(int(count) ** 2 / 8, f"{count:,} unobserved variables are too many to order")

@@ -139,6 +139,21 @@ def test_all_marginals_of_a_long_hidden_chain():
     np.testing.assert_allclose(plan.run()["x300"], middle)
 
 
+@pytest.mark.parametrize("names", [(), ("x0",), ("x2500",), ("x4999",)])
+def test_a_long_chain_needs_no_adjacency_matrix(names, monkeypatch):
+    needed = []
+    monkeypatch.setattr("lmkit.engine.general.ordering.ALWAYS_FITS", 0)
+    monkeypatch.setattr(
+        "lmkit.engine.general.ordering.require_memory", lambda size, _: needed.append(size)
+    )
+    links = (chance(f"x{t}", [f"x{t - 1}"], [0.1, 0.9]) for t in range(1, 5000))
+    network = Network([chance("x0", [], 0.5), *links, chance("y", ["x4999"], [0.5, 0.5])])
+    plan = network.plan({"y": "true"}, Marginals(names))
+    assert max(needed) < 1
+    assert plan.largest_factor == 4
+    np.testing.assert_allclose(list(plan.run().values()), 0.5)
+
+
 def test_ties_fall_the_same_way_whatever_k_is():
     network = Network(chance(name, [], 0.5) for name in "abc")
     everything = network.plan({}, Best(100)).run()

@@ -1,6 +1,7 @@
 """Elimination on random networks agrees with the enumeration of all worlds."""
 
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -123,3 +124,18 @@ def test_tables_large_enough_to_span_blocks_and_share_the_workspace(seed):
         np.testing.assert_allclose(posterior, np.einsum(joint, axes, [axis]) / total)
     best = [joint[tuple(found.states.values())] for found in network.plan({}, Best(5)).run()]
     np.testing.assert_allclose(best, np.sort(joint, axis=None)[:-6:-1])
+
+
+@settings(max_examples=100)
+@given(seeds)
+def test_taking_simplicial_variables_first_changes_no_answer(seed):
+    factors, evidence = random_case(seed)
+    network, worlds = Network(factors), Worlds(factors, evidence)
+    with mock.patch("lmkit.engine.general.ordering.MANY_VARIABLES", 0):
+        total = network.plan(evidence, Probability())
+        asked = [(), (factors[0].child.name,)] if worlds.total else []
+        plans = [network.plan(evidence, Marginals(names)) for names in asked]
+    assert total.run() == pytest.approx(worlds.log_probability(), abs=1e-9)
+    for plan in plans:
+        for name, posterior in plan.run().items():
+            np.testing.assert_allclose(posterior, worlds.marginal(name), rtol=1e-9)
