@@ -1,6 +1,5 @@
 """What every model of sentences can do. Each method poses a query and reads the answer as text."""
 
-import heapq
 import itertools
 import string
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +12,7 @@ import numpy as np
 from lmkit.display.tables import Explanation, Results, html_table
 from lmkit.engine.chain.elimination import Step
 from lmkit.engine.chain.network import Chain, ProductPlan
+from lmkit.engine.chain.separation import best_together
 from lmkit.engine.plate import Plate, PlatePlan
 from lmkit.engine.query import (
     Assignment,
@@ -63,7 +63,7 @@ class Summary:
     tokens: int
     unknown: int
     log10: float
-    log10_unknown: float  # the unknown words' part of it
+    log10_known: float  # the part of it that is not the unknown words'
 
     @property
     def perplexity(self) -> float:
@@ -71,7 +71,7 @@ class Summary:
 
     @property
     def perplexity_without_unknown(self) -> float:
-        return 10 ** ((self.log10_unknown - self.log10) / (self.tokens - self.unknown))
+        return 10 ** (-self.log10_known / (self.tokens - self.unknown))
 
 
 class BlanksQuery(Query[Sequence[Step], list[Assignment]]):
@@ -161,7 +161,7 @@ class LanguageModel:
             assert isinstance(plan, (ProductPlan, PlatePlan))
             ids, shares = plan.evidence[0], plan.shares()
             opens, unknown = ids == START, ids == UNKNOWN
-            parts = opens, ~opens, unknown, shares, shares[unknown]
+            parts = opens, ~opens, unknown, shares, shares[~unknown]
             return np.array([part.sum() for part in parts])
 
         batches = filter(None, map(_without_blanks, _batches(lines)))
@@ -313,7 +313,7 @@ class LanguageModel:
         bounds = itertools.pairwise([-1, *blanks, len(text)])
         *before, rest = (text[start + 1 : stop] for start, stop in bounds)
         guesses: list[Guess] = Results()
-        for words, probability in _best_together([query.plan().run() for query in queries], k):
+        for words, probability in best_together((query.plan().run() for query in queries), k):
             filled = zip(before, map(self.spell, words), strict=True)
             guesses.append(Guess("".join(itertools.chain(*filled)) + rest, probability))
         return guesses
@@ -357,20 +357,6 @@ class LanguageModel:
 
 def _adds_obscenity(given: str, written: str) -> bool:
     return any(map(obscenities.offends, set(fold(written).split()) - set(fold(given).split())))
-
-
-def _best_together(rankings: list[list[Assignment]], k: int) -> list[tuple[list[int], float]]:
-    """The k likeliest ways to take an answer from each of some independent queries."""
-    best: list[tuple[list[int], float]] = [([], 1.0)]
-    for ranking in rankings:
-        # The i-th best with the j-th is behind i * j - 1 other pairs.
-        pairs = (
-            ([*words, *states.values()], so_far * probability)
-            for place, (words, so_far) in enumerate(best, 1)
-            for states, probability in ranking[: k // place]
-        )
-        best = heapq.nlargest(k, pairs, key=lambda pair: pair[1])
-    return best
 
 
 def _without_blanks(lines: list[Text]) -> list[Text]:

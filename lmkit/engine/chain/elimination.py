@@ -202,7 +202,8 @@ def _message_sizes(trie: Trie, steps: list[range | np.ndarray]) -> list[int]:
     sizes = []
     windows: list[tuple[int, int, int]] = []  # a range of nodes, and how many of them can occur
     for step in steps:
-        windows = [*(w for w in windows if w[1] <= trie.context_count), (ROOT, ROOT + 1, 1)]
+        windows = [(low, high, n) for low, high, n in windows if low < high <= trie.context_count]
+        windows.append((ROOT, ROOT + 1, 1))
         if len(step) == 1:
             found = (child(trie, low, int(step[0])) for low, high, _ in windows if high - low == 1)
             windows = [(node, node + 1, 1) for node in found if node != MISSING]

@@ -16,6 +16,7 @@ from lmkit.engine.chain.cards import observed_cards, step_cards
 from lmkit.engine.chain.elimination import LatticePlan, StepsPlan, require_likelihood
 from lmkit.engine.chain.joint import ConditioningPlan
 from lmkit.engine.chain.lattices import Lattices, LatticesPlan
+from lmkit.engine.chain.separation import MOST_COMBINED, SeparatedPlan, independent_parts
 from lmkit.engine.chain.trellis import Lattice
 from lmkit.engine.query import (
     Assignment,
@@ -35,7 +36,7 @@ from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError
 from lmkit.runtime.kernels import bound, pieces, specialized
 from lmkit.runtime.memory import require_memory
 
-MANY_WORDS = 5000  # with fewer, the whole row is as quick as `best_next`
+MANY_WORDS = 5000  # with fewer, neither `best_next` nor a `SeparatedPlan` saves time
 
 
 class Chain:
@@ -84,7 +85,14 @@ class Chain:
                 return SlicePlan(self, steps[:place], steps[place], steps[place + 1 :], wish)
         if isinstance(wish, Joint):
             return ConditioningPlan(self, self.word_count, steps, wish.names)
+        if isinstance(wish, Best) and wish.k <= MOST_COMBINED and size >= MANY_WORDS:
+            parts = independent_parts(steps, hidden, self.order - 1, self._can_open)
+            if len(parts) > 1:
+                return SeparatedPlan(self, steps, parts, wish)
         return StepsPlan(self.table, self.start, steps, wish)
+
+    def _can_open(self, words: list[int]) -> bool:
+        return self.plan(words, Probability()).run() > -math.inf
 
     def describe(self, evidence: Any) -> str:
         """The observed words, with `_` for each hidden one."""

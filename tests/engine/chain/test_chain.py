@@ -4,14 +4,15 @@ import math
 import numpy as np
 import pytest
 from oracle_backoff import END, START, PlainBackoff, random_backoff
-from three_ways import CLOSE, check_chain
+from three_ways import CLOSE, check_best, check_chain
 
 from lmkit.engine.chain.compact.table import CompactTable
 from lmkit.engine.chain.network import Chain
+from lmkit.engine.chain.separation import SeparatedPlan, best_together
 from lmkit.engine.chain.trellis import Lattice
-from lmkit.engine.query import Batch, Best, Marginals, Probability, Query, Samples
+from lmkit.engine.query import Assignment, Batch, Best, Marginals, Probability, Query, Samples
 from lmkit.engine.top_k import largest
-from lmkit.runtime.errors import LmkitError, QueryTooLargeError
+from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError, QueryTooLargeError
 
 
 def random_step(random, size):
@@ -34,6 +35,34 @@ def test_three_ways_agree(seed, compact):
     chain = random_backoff(random, order=1 + seed % 4, size=size).chain()
     steps = [random_step(random, size) for _ in range(random.integers(1, 6))]
     check_chain(compacted(chain) if compact else chain, steps, k=int(random.integers(1, 9)))
+
+
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_separated_parts_give_the_answer_of_the_whole(order, monkeypatch):
+    separated = 0
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        chain = random_backoff(random, order=order, size=5).chain()
+        steps = [random_step(random, 5) for _ in range(9)]
+        steps[1:1] = [range(2, 5), *random.integers(2, 5, order - 1).tolist(), range(2, 5)]
+        whole = chain.plan(steps, Best(10_000))
+        with monkeypatch.context() as patch:
+            patch.setattr("lmkit.engine.chain.network.MANY_WORDS", 0)
+            parts = chain.plan(steps, Best(6))
+        if Query(chain, steps, Probability()).run() == -math.inf:
+            with pytest.raises(ImpossibleEvidenceError):
+                parts.run()
+        else:
+            check_best(parts.run(), whole.run(), 6)
+            separated += isinstance(parts, SeparatedPlan)
+    assert separated > 10
+
+
+def test_answers_are_ranked_where_their_product_underflows():
+    level = [Assignment({"W1": 0}, 0.01), Assignment({"W1": 1}, 0.001)]
+    close = [Assignment({"W1": 0}, 0.01), Assignment({"W1": 1}, 0.009)]
+    best = best_together([*[level] * 200, close, level], 2)
+    assert [states for states, _ in best] == [[0] * 202, [0] * 200 + [1, 0]]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -132,7 +161,7 @@ def test_largest_is_a_stable_sort(k):
 
 
 def test_a_query_that_cannot_fit_is_refused_with_its_size():
-    chain = PlainBackoff(1, 100_000, {(word,): (1e-5, 1.0) for word in range(100_000)}).chain()
+    chain = PlainBackoff(2, 100_000, {(word,): (1e-5, 1.0) for word in range(100_000)}).chain()
     with pytest.raises(QueryTooLargeError, match=r"needs 800\.\d GB"):
         Query(chain, [range(100_000)] * 100_000, Best(1)).plan()
 
