@@ -1,6 +1,6 @@
 """Turns counts into a backoff table, by any of the smoothers, with the conventions of KenLM."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -75,7 +75,7 @@ def _ends(nodes: slice) -> tuple[int, int]:
 
 
 def check_thresholds(prune: Sequence[int], order: int) -> None:
-    if not isinstance(prune, Iterable):
+    if not isinstance(prune, Sequence | np.ndarray):
         raise LmkitError(f"prune is a list of counts, one for each order, not {prune!r:.60}")
     thresholds = list(prune)
     if (

@@ -61,10 +61,10 @@ class Comparison(Described):
 
 def compare(models: Mapping[str, LanguageModel], text: Text) -> Comparison:
     """A text under each of some named models. Each is as likely as any other to have written it."""
-    return Candidates(models).compare(text)
+    return ComparedModels(models).compare(text)
 
 
-class Candidates:
+class ComparedModels:
     """Models that may have written a text. `comparable` names those that get a posterior.
 
     They are the largest group that gives probabilities to the same things: to sequences of one

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -106,6 +107,11 @@ def _links(links: Any) -> Links:
         if matrix.shape != (matrix.shape[0],) * 2:
             raise LmkitError(f"a matrix of links must be square, not of shape {matrix.shape}")
         return Links(range(matrix.shape[0]), matrix.row, matrix.col, _weights(matrix.data))
+    if _is_dense_matrix(links):
+        raise LmkitError(
+            "a row of an array or list is one link; for an adjacency matrix, "
+            "give scipy.sparse.csr_array(matrix)"
+        )
     if isinstance(links, np.ndarray) and links.ndim == 2:
         return _from_columns(list(links.T))
     if isinstance(links, tuple) and links and all(isinstance(each, np.ndarray) for each in links):
@@ -115,6 +121,18 @@ def _links(links: Any) -> Links:
     if not isinstance(links, Iterable):
         raise LmkitError(f"expected links as a file, pairs or arrays, not {links!r:.60}")
     return _from_pairs(links)
+
+
+def _is_dense_matrix(links: Any) -> bool:
+    """Three rows of three could be weighted links, but hardly among the pages 0 and 1 alone."""
+    if not isinstance(links, np.ndarray | list) or getattr(links, "ndim", 2) != 2:
+        return False
+    if not all(isinstance(row, np.ndarray | list) and len(row) == len(links) for row in links):
+        return False
+    cells = (cell for row in links for cell in row)
+    return len(links) > 3 or (
+        len(links) == 3 and all(isinstance(c, Real) and c <= 1 for c in cells)
+    )
 
 
 def _from_columns(columns: Sequence[np.ndarray]) -> Links:

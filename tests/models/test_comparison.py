@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lmkit
-from lmkit.models.comparison import Candidates
+from lmkit.models.comparison import ComparedModels
 
 NOTES = ["How can I phone my phone?", "I can phone you.", "My phone is new."]
 FOUR = {
@@ -46,7 +46,7 @@ def test_a_set_counts_a_word_once():
 def test_unknown_words_share_their_probability():
     small, large = (lmkit.train([text], order=1) for text in ("a", "a b c d"))
     lines = [" ".join(pair) for pair in itertools.product("abz", repeat=2)]
-    results = Candidates({"small": small, "large": large}).score_lines(lines)
+    results = ComparedModels({"small": small, "large": large}).score_lines(lines)
     for line, (_, posteriors) in zip(lines, results, strict=True):
         shared = 10 ** small.score(line) / 4 ** (2 - line.count("a"))  # by b, c, d and the rest
         assert posteriors["small"] == pytest.approx(shared / (shared + 10 ** large.score(line)))
@@ -72,7 +72,7 @@ def test_models_of_different_things_get_no_posterior():
 
 def test_an_impossible_line_spoils_no_other():
     models = {name: lmkit.train([name], smoothing="mle") for name in ("a b", "b a")}
-    results = Candidates(models).score_lines(["a a", "b a"])
+    results = ComparedModels(models).score_lines(["a a", "b a"])
     assert [posteriors for _, posteriors in results] == [{}, {"a b": 0, "b a": 1}]
     assert "-inf" in str(lmkit.compare(models, "a a"))
 

@@ -99,3 +99,17 @@ def test_a_token_list_is_one_sentence_as_in_training(pretokenized):
     assert [model.score(tokens), model.score(("Go",))] == expected
     assert model.score_lines([tokens, "Go"]) == expected
     assert model.predict(tokens[:2])[0].text == "Go"
+
+
+def test_an_impossible_unknown_word_leaves_the_perplexity_of_the_others():
+    summary = lmkit.train(["a a b"], order=1, smoothing="mle").summarize(["a zzz"])
+    assert summary.perplexity == np.inf
+    assert summary.perplexity_without_unknown == pytest.approx((1 / 2 * 1 / 4) ** -0.5)
+
+
+def test_what_to_prune_is_understood_or_refused():
+    model = lmkit.train(RUDE)
+    for size in 2e1, "2e1", "20":
+        assert sum(lmkit.prune(model, size).sizes) == 20
+    with pytest.raises(lmkit.LmkitError, match="list of counts"):
+        lmkit.train(RUDE, prune=iter([0, 1]))

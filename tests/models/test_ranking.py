@@ -96,3 +96,12 @@ def test_undirected_links(tmp_path, text):
     assert dict(pagerank(tmp_path / "star")) == expected
     assert dict(pagerank(links, undirected=True)) == expected
     assert dict(pagerank(tmp_path / "star", undirected=False)) == dict(pagerank(links))
+
+
+@pytest.mark.parametrize("size", [3, 4])
+def test_a_dense_adjacency_matrix_is_not_taken_for_links(size):
+    matrix = 1 - np.eye(size)
+    for links in matrix, matrix.tolist():
+        with pytest.raises(LmkitError, match="adjacency matrix"):
+            pagerank(links)
+    assert len(pagerank(np.array([[0, 1, 1], [1, 2, 1], [2, 0, 1]]))) == 3

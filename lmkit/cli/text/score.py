@@ -85,14 +85,14 @@ def score(
 
 
 def _compare(models: "dict[str, NgramModel]", text: Input, explain: bool, as_json: bool) -> None:
-    from lmkit.models.comparison import Candidates
+    from lmkit.models.comparison import ComparedModels
 
-    candidates = Candidates(models)
+    compared = ComparedModels(models)
 
     def record(line: str, scores: dict[str, float], posteriors: dict[str, float]) -> dict[str, Any]:
         fields: dict[str, Any] = {"text": line, "scores": scores, "posteriors": posteriors}
         if explain:
-            found = candidates.compare(line)
+            found = compared.compare(line)
             fields["absent"] = found.absent
             fields["factors"] = {
                 name: [{"text": token, "log10": log} for token, log in factors]
@@ -101,17 +101,17 @@ def _compare(models: "dict[str, NgramModel]", text: Input, explain: bool, as_jso
         return fields
 
     def row(line: str, scores: dict[str, float], posteriors: dict[str, float]) -> str:
-        shares = (figure(posteriors[name]) if posteriors else "" for name in candidates.comparable)
+        shares = (figure(posteriors[name]) if posteriors else "" for name in compared.comparable)
         return "\t".join([*(f"{log:.5f}" for log in scores.values()), *shares, line])
 
     if not (as_json or explain):
-        headings = [*models, *(f"P({name})" for name in candidates.comparable), "text"]
+        headings = [*models, *(f"P({name})" for name in compared.comparable), "text"]
         options.write_lines(["\t".join(headings)])
     for lines in text.batches():
         if explain and not as_json:
-            options.write_lines(f"{candidates.compare(line)}\n" for line in lines)
+            options.write_lines(f"{compared.compare(line)}\n" for line in lines)
             continue
-        results = zip(lines, candidates.score_lines(lines), strict=True)
+        results = zip(lines, compared.score_lines(lines), strict=True)
         if as_json:
             options.write_json(record(line, *result) for line, result in results)
         else:

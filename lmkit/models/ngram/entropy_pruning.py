@@ -4,8 +4,6 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
 from lmkit.counts.entropy import PruningOrder
 from lmkit.formats import model_file
 from lmkit.formats.ngram.arpa_writer import write_arpa
@@ -23,7 +21,7 @@ MOST_TRIES = 8
 @traced
 def prune(
     model: NgramModel,
-    size: int | str,
+    size: float | str,
     *,
     saved_as: Location = "model.lm",
     compact: bool | None = None,
@@ -38,8 +36,7 @@ def prune(
     require_layout(saved_as, compact)
     if compact is None:
         compact = model.is_compact and not names_arpa(saved_as)
-    in_ngrams = isinstance(size, (int, np.integer)) or str(size).strip().isdecimal()
-    limit = int(size) if in_ngrams else parse_size(size, "the size")
+    limit, in_ngrams = _limit(size)
     # No format takes less than a byte for an n-gram, which spares writing out a large model.
     if ngrams <= limit:
         whole = model.in_layout(compact)
@@ -55,6 +52,14 @@ def prune(
         return NgramModel(model.vocabulary, model.tokenizer, ranking.best(count)).in_layout(compact)
 
     return best(limit) if in_ngrams else _fitting(best, range(words, ngrams + 1), limit, saved_as)
+
+
+def _limit(size: float | str) -> tuple[int, bool]:
+    """The number, and whether it counts n-grams rather than bytes."""
+    try:
+        return int(float(size)), True
+    except (TypeError, ValueError, OverflowError):
+        return parse_size(str(size), "the size"), False
 
 
 def _fitting(
