@@ -43,7 +43,8 @@ def count_ngrams(
 
 def _count_shards(ids: np.ndarray, words: int, order: int) -> list[list[Level]]:
     """The pieces of each level."""
-    places, pool = np.empty(len(ids), np.uint32), Pool()  # NumPy asks for huge pages
+    places = np.empty(len(ids), np.uint32)  # NumPy asks for huge pages
+    pool = Pool()
     bounds = _bucket(ids, words, places)
     with progress("Counting", len(ids), " tokens") as advance:
 
@@ -59,7 +60,8 @@ def _count_shards(ids: np.ndarray, words: int, order: int) -> list[list[Level]]:
 
 def count_presence(ids: np.ndarray, words: int, workspace: Workspace = MEMORY) -> CountTable:
     """Count each word once in each sentence that holds it."""
-    distinct = np.unique(np.cumsum(ids == START) * words + ids) % words
+    pairs = np.sort(np.cumsum(ids == START) * words + ids)
+    distinct = pairs[np.diff(pairs, prepend=-1) > 0] % words  # `np.unique` hashes, far more slowly
     return assemble([[_unigrams(np.bincount(distinct, minlength=words))]], workspace)
 
 
