@@ -109,7 +109,8 @@ class HelpFinder:
         New features get a weight for the page. If it does not yet lead, the weights of all the
         query's features rise until it does, in proportion to their squared IDF.
         """
-        picked, words = self._names.number(page), self._read(query)
+        picked = self._names.number(page)
+        words = self._read(query)
         if not words:
             raise LmkitError("the query has no words to learn from")
         new = [

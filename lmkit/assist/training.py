@@ -37,9 +37,7 @@ PROSE_WEIGHT = 1.5
 
 # The log odds that no page fits. Fitted on every other query of helps of 12 to 262 pages.
 NO_PAGE_LOG_ODDS = -0.7
-CHANCE_LIFT = (
-    0.024  # times a feature's idf and the log of the pages: what some page gains by chance
-)
+CHANCE_LIFT = 0.024  # times a feature's idf and log(pages): what some page gains by chance
 WORD_LIFT, RARE_WORD_LIFT = -4.65, 0.615  # of a content word; the second is times its idf
 OOV_LIFT = 1.05  # times an unknown word's surprisal
 # These are times the share of the pages that have no examples, to show how users ask for them.
@@ -123,7 +121,8 @@ def _no_page(
     A content word that the help uses often says that some page fits, even if not which. A word
     that the help lacks says that none does, the more so the fewer new words are to be expected.
     """
-    is_word, common = np.array(list(map(features.is_word, names))), function_words(names, idf)
+    is_word = np.array(list(map(features.is_word, names)))
+    common = function_words(names, idf)
     is_content = is_word & np.array([name not in common for name in names])
     prose = sum(not page.queries for page in pages) / len(pages)
     lift = CHANCE_LIFT * np.log(min(len(pages), MOST_FITTED_PAGES)) * idf

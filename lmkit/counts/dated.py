@@ -28,8 +28,6 @@ from lmkit.text.tokens.vocabulary import Lines
 TOKENIZER = Tokenizer(revision=1)  # stored trends do not say which they have
 _WORD = re.compile(r"(?!_(?:START|END)_$)\w").match
 
-Batch = list[tuple[Part, int]]  # with their periods
-
 
 class Dated(NamedTuple):
     usage: Usage
@@ -44,7 +42,8 @@ def read_dated(
     totals: Location | None,
     only: Sequence[str] | None,
 ) -> Dated:
-    counts, calendar = YearlyCounts(only, reading.encoding), dating.calendar
+    counts = YearlyCounts(only, reading.encoding)
+    calendar = dating.calendar
 
     def takes(member: Member) -> bool:
         if reading.format not in (None, "counts"):
@@ -86,7 +85,7 @@ def are_words(forms: Iterable[str], has_tags: bool) -> np.ndarray:
 
 
 def _from_texts(parts: Iterator[tuple[Part, int]]) -> Dated | None:
-    def intern(batch: Batch) -> tuple[list[int], np.ndarray, chunks.Strings]:
+    def intern(batch: list[tuple[Part, int]]) -> tuple[list[int], np.ndarray, chunks.Strings]:
         texts = [
             part.text if part.in_sentences else TOKENIZER.lines(part.text) for part, _ in batch
         ]

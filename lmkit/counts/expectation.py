@@ -53,7 +53,8 @@ def estimate(
     tables = _tables(families, seen, max(prior, weights[weights > 0].min()))  # no zero could grow
     with progress("Estimating", None, " rounds") as advance:
         for _ in range(MOST_ROUNDS):
-            network, counts = Network(tables), {name: each.copy() for name, each in seen.items()}
+            network = Network(tables)
+            counts = {name: each.copy() for name, each in seen.items()}
             for group, weight in groups.items():
                 for name, place, posterior in _expected(network, families, group):
                     counts[name][place] += weight * posterior
@@ -71,7 +72,8 @@ def _count(
 ) -> np.ndarray:
     shape, child = list(map(len, family)), family[-1].name
     require_memory(56 * math.prod(shape, start=1.0), f"give {child!r} fewer parents or states")
-    cases, counts = np.array([states[member.name] for member in family]), np.zeros(shape)
+    cases = np.array([states[member.name] for member in family])
+    counts = np.zeros(shape)
     complete = (cases != MISSING).all(axis=0)
     np.add.at(counts, tuple(cases[:, complete]), weights[complete])
     return counts

@@ -32,7 +32,8 @@ def fitted(table: BackoffTable, frequency: np.ndarray) -> BackoffTable:
 
     After pruning, a short n-gram stands in for longer ones too, which this makes up for.
     """
-    suffix, flow = read_only(table.trie.suffixes()), np.zeros(table.trie.context_count)
+    suffix = read_only(table.trie.suffixes())
+    flow = np.zeros(table.trie.context_count)
     table = with_new_backoffs(table, suffix)
     for _ in range(FITTINGS):
         _flows(table, suffix, frequency, flow)

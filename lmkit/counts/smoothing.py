@@ -47,7 +47,8 @@ def smooth(
         # A node's suffix is last needed for its probability, which can so take its place.
         fits = suffix.itemsize == 4
         probability = suffix.view(np.float32) if fits else workspace.empty(len(suffix), np.float32)
-        lengths, words = range(1, trie.order + 1), trie.sizes[0] - 1
+        lengths = range(1, trie.order + 1)
+        words = trie.sizes[0] - 1
         probability[0] = 1 / words
         prepare = partial(_counts_of_level, table, suffix, smoother.shorter, workspace)
         for length, counts in zip(lengths, in_order(prepare, lengths, ahead=1), strict=True):
@@ -60,7 +61,7 @@ def smooth(
             contexts = trie.level(length - 1)
             arrays = trie.first_child, suffix, counts, kept, probability, backoff
             fill = partial(_fill_rows, rule, *arrays, contexts.stop)
-            stretches = [(some.start, some.stop) for some in pieces(*_ends(contexts), 1 << 16)]
+            stretches = [(s.start, s.stop) for s in pieces(contexts.start, contexts.stop, 1 << 16)]
             for done, _ in enumerate(in_order(fill, stretches)):
                 if done % (_RELEASE_EVERY >> 16) == 0:
                     workspace.release()
@@ -68,10 +69,6 @@ def smooth(
     probability[START + 1] = 0
     smoothed = BackoffTable.of(trie, probability, backoff)
     return smoothed.only(kept, workspace) if len(kept) else smoothed, fell_back
-
-
-def _ends(nodes: slice) -> tuple[int, int]:
-    return nodes.start, nodes.stop
 
 
 def check_thresholds(prune: Sequence[int], order: int) -> None:
@@ -116,7 +113,8 @@ def _counts_of_level(
         opening = table.counts.stretch(slice(low, high)).unpack(workspace)
         counts = workspace.zeros(nodes.stop - nodes.start, opening.dtype)
         if shorter == Shorter.CONTINUATIONS:
-            for longer in pieces(*_ends(trie.level(length + 1)), _RELEASE_EVERY):
+            above = trie.level(length + 1)
+            for longer in pieces(above.start, above.stop, _RELEASE_EVERY):
                 _tally(suffix[longer], nodes.start, counts)
                 workspace.release()
         counts[low - nodes.start : high - nodes.start] = opening

@@ -11,7 +11,7 @@ import numpy as np
 from lmkit.display.tables import Described
 from lmkit.engine.query import Assignment, Best, Marginals, Plan, Probability, Wish
 from lmkit.engine.table import as_weights
-from lmkit.engine.variables import Variable
+from lmkit.engine.variables import Variable, require_items
 from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError
 
 if TYPE_CHECKING:
@@ -50,9 +50,9 @@ class NaiveBayes:
                     f"only {self.cause.name!r} is hidden; ask for its Marginals, its Best states "
                     f"or the Probability, not {wish!r}"
                 )
-        items, likelihood = np.unique(np.array(evidence.items, np.int64)), evidence.likelihood
-        if len(items) and not 0 <= items[0] <= items[-1] < len(self.names):
-            raise LmkitError(f"the items are numbered from 0 to {len(self.names) - 1}")
+        items = np.unique(np.array(evidence.items, np.int64))
+        likelihood = evidence.likelihood
+        require_items(items, len(self.names))
         if likelihood is not None:
             likelihood = as_weights(likelihood, [self.cause], "the likelihood")
         return NaiveBayesPlan(self, items, likelihood, wish)

@@ -59,7 +59,7 @@ class Occurrences:
     def plan(self, evidence: Window, wish: Wish[Any]) -> Plan[Any]:
         if not isinstance(wish, (Likelihoods, Best)):
             raise LmkitError(f"ask for Likelihoods or the Best words, not {wish!r}")
-        if isinstance(wish, Best):  # every place of the rarest word may read differently
+        if isinstance(wish, Best):  # every place of the rarest word may hold another n-gram
             size = 16 * (len(evidence.allowed) + 1) * len(self.rows.tokens)
             sample = self.rows.tokens[:: len(self.rows.tokens) // 10_000 + 1]
             rarest = min(each[sample].sum() for each in evidence.allowed) / max(len(sample), 1)
@@ -112,13 +112,13 @@ class OccurrencesPlan(Described):
         is_asked = np.zeros(weights.shape[1], np.int64)
         is_asked[states] = 1
         by_row = weights @ is_asked
-        readings, counts = [np.empty((0, len(allowed)), tokens.dtype)], [np.empty(0)]
+        ngrams, counts = [np.empty((0, len(allowed)), tokens.dtype)], [np.empty(0)]
         for starts, rows in self.matches():
             read = tokens[starts[:, None] + np.arange(len(allowed))]
             distinct, times = _tally(read if classes is None else classes[read], by_row[rows])
-            readings.append(distinct)
+            ngrams.append(distinct)
             counts.append(times)
-        distinct, times = _tally(np.concatenate(readings), np.concatenate(counts))
+        distinct, times = _tally(np.concatenate(ngrams), np.concatenate(counts))
         names, total = [f"W{word + 1}" for word in range(len(allowed))], times.sum()
         return [
             Assignment(dict(zip(names, distinct[i].tolist(), strict=True)), float(times[i] / total))
@@ -131,7 +131,7 @@ class OccurrencesPlan(Described):
         allowed, states, _ = self.evidence
         words = "W1" if len(allowed) == 1 else f"W1..W{len(allowed)}"
         goal = (
-            f"sum out {cause.name} and keep the {self.wish.k:,} likeliest readings"
+            f"sum out {cause.name} and keep the {self.wish.k:,} likeliest phrases"
             if isinstance(self.wish, Best)
             else f"divide by the total of each {cause.name}"
         )
@@ -144,9 +144,9 @@ class OccurrencesPlan(Described):
         return "\n".join(lines)
 
 
-def _tally(readings: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _tally(ngrams: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows, sorted, and the weight of each."""
-    order = np.lexsort(readings.T[::-1])
-    readings = readings[order]
-    is_new = np.diff(readings, axis=0, prepend=-1).any(axis=1)
-    return readings[is_new], np.bincount(np.cumsum(is_new) - 1, weights[order])
+    order = np.lexsort(ngrams.T[::-1])
+    ngrams = ngrams[order]
+    is_new = np.diff(ngrams, axis=0, prepend=-1).any(axis=1)
+    return ngrams[is_new], np.bincount(np.cumsum(is_new) - 1, weights[order])

@@ -67,6 +67,12 @@ class Factor(Protocol):
         """The whole table: an axis for each parent, then one for the child."""
 
 
+def require_items(items: np.ndarray, count: int) -> None:
+    """Evidence that lists items by number must name only those that there are."""
+    if len(items) and not 0 <= items.min() <= items.max() < count:
+        raise LmkitError(f"the items are numbered from 0 to {count - 1}")
+
+
 def listing(names: Collection[str]) -> str:
     listed = ", ".join(map(repr, itertools.islice(names, MOST_LISTED))) or "nothing"
     more = len(names) - MOST_LISTED

@@ -282,7 +282,8 @@ class LanguageModel:
         self, text: str, k: int = 5, *, allow_offensive: bool = False
     ) -> list[Query[Sequence[Step], list[Assignment]]]:
         """A query for each sentence that has blanks. The others have no bearing on them."""
-        wish, prepared = Best(k), self.tokenizer.prepare(require_text(text))
+        wish = Best(k)
+        prepared = self.tokenizer.prepare(require_text(text))
         if isinstance(self.tokenizer, SubwordTokenizer) and BLANK in text:
             raise LmkitError("a model of subwords fills no blanks, as a word may be several pieces")
         words = self.any_from(FIRST_WORD, allow_offensive or BLANK not in prepared)

@@ -70,7 +70,8 @@ class Trends:
         rest of them are not kept.
         """
         only = _phrases([only]) if only else None
-        calendar, how = Calendar(by, day_first, date_format), ReadOptions.of(**reading)
+        calendar = Calendar(by, day_first, date_format)
+        how = ReadOptions.of(**reading)
         sources = listed(corpus)
         dating = Dating(sources, calendar, date_field, date_in)
         dated = read_dated(sources, how, dating, totals, only)
@@ -133,7 +134,8 @@ class Trends:
         if self.only and fold(_phrases([phrase])[0]) not in map(fold, self.only):
             raise LmkitError(f"{phrase!r} is not among the only phrases that were read; read again")
         allowed = [self._allowed(word, case_sensitive) for word in words]
-        window, k = Window(allowed, self._span(start, end)), require_positive("k", k)
+        window = Window(allowed, self._span(start, end))
+        k = require_positive("k", k)
         if WILDCARD not in phrase:
             return Query(self.network, window, Likelihoods())
         classes = None if case_sensitive else self._words[1]

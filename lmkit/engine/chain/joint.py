@@ -36,7 +36,8 @@ class ConditioningPlan(Described):
         marginal = self.chain.plan(steps, Marginals((name,))).run()[name]
         if not others:
             return marginal
-        joint, place = np.zeros(marginal.shape * (1 + len(others))), place_of(name, steps)
+        joint = np.zeros(marginal.shape * (1 + len(others)))
+        place = place_of(name, steps)
         for value in np.flatnonzero(marginal > 0).tolist():
             given = [*steps[:place], value, *steps[place + 1 :]]
             joint[value] = marginal[value] * self._joint(given, *others)

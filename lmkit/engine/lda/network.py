@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from lmkit.display.tables import Described
-from lmkit.engine.lda import sampling as sampling
+from lmkit.engine.lda import sampling
 from lmkit.engine.query import Batch, Marginals, Plan, Probability, Wish
-from lmkit.engine.variables import Variable
+from lmkit.engine.variables import Variable, require_items
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.kernels import in_order, kernel, read_only, thread_count
 from lmkit.runtime.memory import require_memory
@@ -39,7 +39,8 @@ class Admixture:
         seed: int = 0,
     ) -> None:
         self.cause, self.alpha, self.longest_exact = cause, float(alpha), longest_exact
-        self.emissions, self.seed = read_only(emissions.astype(np.float32, copy=False)), seed
+        self.emissions = read_only(emissions.astype(np.float32, copy=False))
+        self.seed = seed
         if self.emissions.shape[1:] != (len(cause),) or not self.emissions.min(initial=1) > 0:
             raise LmkitError(f"give each item a probability above 0 for each {cause.name}")
 
@@ -55,8 +56,7 @@ class Admixture:
                 )
         is_batch = isinstance(evidence, Batch)
         items, offsets = map(np.asarray, evidence if is_batch else (evidence, [0, len(evidence)]))
-        if len(items) and not 0 <= items.min() <= items.max() < len(self.emissions):
-            raise LmkitError(f"the items are numbered from 0 to {len(self.emissions) - 1}")
+        require_items(items, len(self.emissions))
         if not len(offsets) or np.diff(offsets, prepend=0, append=len(items)).min() < 0:
             raise LmkitError("the offsets of a batch must rise, and lie within its values")
         cases = Batch(items.astype(np.int32, copy=False), offsets)

@@ -35,7 +35,8 @@ def log_probability(
 ) -> float:
     """ln P(items), by a particle filter: the product of each one's probability given the earlier."""
     causes = emissions.shape[1]
-    particles, weights = Particles.of(causes, PARTICLES), np.full(PARTICLES, 1 / PARTICLES)
+    particles = Particles.of(causes, PARTICLES)
+    weights = np.full(PARTICLES, 1 / PARTICLES)
     return sum(
         _filter(emissions, alpha, items, some.start, some.stop, uniforms, particles, weights)
         for some in pieces(0, len(items), WORK_AT_ONCE // causes)
@@ -47,8 +48,10 @@ def shares(
 ) -> np.ndarray:
     """The posterior mean of the shares, by Gibbs sampling."""
     causes = emissions.shape[1]
-    particles, assigned = Particles.of(causes, CHAINS), np.empty((len(items), CHAINS), np.int16)
-    parts, counted = pieces(0, len(items), WORK_AT_ONCE // causes), np.zeros(particles.counts.shape)
+    particles = Particles.of(causes, CHAINS)
+    assigned = np.empty((len(items), CHAINS), np.int16)
+    parts = pieces(0, len(items), WORK_AT_ONCE // causes)
+    counted = np.zeros(particles.counts.shape)
     for sweep in range(2 * SWEEPS):
         for some in parts:
             _sweep(

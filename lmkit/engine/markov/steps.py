@@ -68,9 +68,7 @@ class Stride:
         power = step = self.transitions.dense()
         for bit in f"{self.count:b}"[1:]:
             power = power @ power @ step if bit == "1" else power @ power
-            power /= power.sum(
-                axis=1, keepdims=True
-            )  # or squaring would double each rounding error
+            power /= power.sum(axis=1, keepdims=True)  # or squaring doubles each rounding error
         return power
 
     def _settled(self, distribution: np.ndarray) -> np.ndarray:

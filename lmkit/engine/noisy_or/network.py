@@ -10,11 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from lmkit.display.tables import Described
-from lmkit.engine.noisy_or import worlds as worlds
+from lmkit.engine.noisy_or import worlds
 from lmkit.engine.noisy_or.factor import NoisyOr
 from lmkit.engine.noisy_or.worlds import Adjacency, GibbsState, Parameters
 from lmkit.engine.query import Batch, Marginals, Plan, Probability, Wish
-from lmkit.engine.variables import BOOLEAN, Variable, listing
+from lmkit.engine.variables import BOOLEAN, Variable, listing, require_items
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.kernels import in_order
 from lmkit.runtime.memory import require_memory
@@ -54,7 +54,9 @@ class LayeredNoisyOr:
         self.strengths = sparse.csr_array(strengths, dtype=np.float64, copy=True)
         self.strengths.sum_duplicates()
         self._check()
-        count, weights, leaked = len(causes), self.strengths.copy(), -np.log1p(-self.leaks)
+        count = len(causes)
+        weights = self.strengths.copy()
+        leaked = -np.log1p(-self.leaks)
         weights.data = -np.log1p(-weights.data)
         among, self._item_weights = weights[:, :count], weights[:, count:]
         self.tables = Parameters(
@@ -114,8 +116,7 @@ class LayeredNoisyOr:
 
     def _checked(self, evidence: Excerpt) -> Excerpt:
         items = np.unique(np.asarray(evidence.items, np.int64))
-        if len(items) and not 0 <= items[0] <= items[-1] < len(self.items):
-            raise LmkitError(f"the items are numbered from 0 to {len(self.items) - 1}")
+        require_items(items, len(self.items))
         if not LEAST_SHARE <= evidence.share <= 1:
             raise LmkitError(f"the share must lie between {LEAST_SHARE} and 1")
         return Excerpt(items.astype(np.int32), float(evidence.share))

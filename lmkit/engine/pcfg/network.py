@@ -70,7 +70,8 @@ class SpanFactor:
                 f"not {wish!r}"
             )
         members, _, states, _ = self.weights.shape
-        length, leaves = len(evidence.coarse), int(np.searchsorted(self.rules.firsts, 1)) - 1
+        length = len(evidence.coarse)
+        leaves = int(np.searchsorted(self.rules.firsts, 1)) - 1
         shapes = (length, leaves), (members, length, leaves, states)
         if not length or (evidence.coarse.shape, evidence.refined.shape) != shapes:
             raise LmkitError(f"the likelihoods need one place or more, and the shapes {shapes}")

@@ -44,7 +44,7 @@ class ProbingChain(Chain):
         return np.add.reduceat(logs, batch.offsets[:-1])  # no sequence is empty
 
     def factors(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        logs, lengths, *_ = probing.log_factors(self.table, words, self.start)
+        logs, lengths = probing.log_factors(self.table, words, self.start)
         return 10**logs, lengths
 
     def next_row(self, history: np.ndarray) -> np.ndarray:

@@ -139,7 +139,8 @@ class ConceptModel:
         posed = self.pose(text, whole=whole)
         if not len(posed.evidence.items):
             return Interpretation([], [])
-        chances, usual = np.array(list(posed.run().values()))[:, 1], self._shares
+        chances = np.array(list(posed.run().values()))[:, 1]
+        usual = self._shares
         raised = chances * (1 - usual) >= LEAST_RAISED * usual * (1 - chances)
         order = np.argsort(-chances, kind="stable").tolist()
         active = {n: float(chances[n]) for n in order if raised[n] and chances[n] >= LEAST_ACTIVE}

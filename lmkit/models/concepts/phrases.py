@@ -25,11 +25,14 @@ def phrase_sets(bags: Bags, size: int, phrases: np.ndarray) -> sparse.csr_array:
 
 
 def find_phrases(bags: Bags, size: int) -> np.ndarray:
-    pairs = np.unique(_pairs(bags, size)[1], return_counts=True)[0]
+    pairs = np.unique(_pairs(bags, size)[1], return_counts=True)[
+        0
+    ]  # which sorts; hashing is slower
     follows = _sets(*np.divmod(pairs, size), (size, size))
     if connected_components(follows, connection="strong")[0] == size:
         return pairs[:0]  # the documents are lists in one fixed order, such as sorted tags
-    adjacent, words = phrase_sets(bags, size, pairs).sum(axis=0), word_sets(bags, size).tocsc()
+    adjacent = phrase_sets(bags, size, pairs).sum(axis=0)
+    words = word_sets(bags, size).tocsc()
     first, second = np.divmod(pairs, size)
     spread = np.diff(words.indptr)
     least = np.maximum(FEWEST_DOCUMENTS, LEAST_SHARE * np.minimum(spread[first], spread[second]))

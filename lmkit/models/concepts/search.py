@@ -159,7 +159,8 @@ def _try_merge(layer: Layer, number: int, other: int, random: np.random.Generato
     layer.count_out(*pair)
     merged, _ = layer.fit(_indices(layer.is_on(pair[0]) | layer.is_on(pair[1])))
     posteriors, leaked = links.run_em(layer.seen, layer.postings, merged, layer.leaks)
-    prior, if_on = layer.share(posteriors.sum()), 1 - (1 - leaked) * (1 - merged.strengths)
+    prior = layer.share(posteriors.sum())
+    if_on = 1 - (1 - leaked) * (1 - merged.strengths)
     ratios = [layer.log_ratios(merged.children, strengths) for strengths in (leaked, if_on)]
     merged_gain = _mixture_log_ratio([1 - prior, prior], ratios) - _penalty(layer, merged)
     if merged_gain <= _pair_gain(layer, *pair):
@@ -183,9 +184,8 @@ def _pair_gain(layer: Layer, first: ConceptNode, second: ConceptNode) -> float:
         layer.log_ratios(second.children, second.strengths),
         layer.log_ratios(children, both),
     ]
-    return _mixture_log_ratio((counts + 0.25) / (layer.documents + 1), ratios) - _penalty(
-        layer, first, second
-    )
+    priors = (counts + 0.25) / (layer.documents + 1)
+    return _mixture_log_ratio(priors, ratios) - _penalty(layer, first, second)
 
 
 def _gain(layer: Layer, concept: ConceptNode) -> float:
@@ -193,7 +193,8 @@ def _gain(layer: Layer, concept: ConceptNode) -> float:
     documents, children, strengths = concept
     if len(children) < 2:
         return 0.0
-    prior, ratios = layer.share(len(documents)), layer.log_ratios(children, strengths)
+    prior = layer.share(len(documents))
+    ratios = layer.log_ratios(children, strengths)
     as_leaks = max(layer.log_ratios(children, prior * strengths).sum(), 0)
     gained = _mixture_log_ratio([1 - prior, prior], [np.zeros(layer.documents), ratios])
     return gained - as_leaks - _penalty(layer, concept)

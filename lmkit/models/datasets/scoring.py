@@ -68,7 +68,8 @@ def score_dataset(
     Given a `minimum` or a `maximum`, only documents within them are kept, and so no blank one.
     The other keywords are those of `ReadOptions`.
     """
-    how, within = ReadOptions.of(**reading), _filter(minimum, maximum)
+    how = ReadOptions.of(**reading)
+    within = _filter(minimum, maximum)
     if frames.is_frame(dataset):
         raise LmkitError("score_dataset copies files; for a data frame, use lmkit.perplexities")
     found = sources.find(dataset)
@@ -79,7 +80,9 @@ def score_dataset(
             provenance.record(files.expand(each))
         outputs.check(output, earlier)
     # The workers of a cluster may not see the model's file.
-    scorer, documents, kept = DocumentScorer(require_model(model).detached()), 0, 0
+    scorer = DocumentScorer(require_model(model).detached())
+    documents = 0
+    kept = 0
     with ExitStack() as stack:
         score = stack.enter_context(_mapping(scorer, cluster))
         opening: Any = (

@@ -28,7 +28,7 @@ LEAST_TOKENS = {4: 0, 8: 2_000, 16: 20_000}  # for each default number of states
 CONTEXTS = 2  # states to begin with; more leave the splits too little to find
 ROUNDS = 15  # after each split
 NOISE = 0.9  # the most by which half of a split count strays; with little, halves stay alike
-LEAST_POSTERIOR = 1e-5  # a posterior that is not worth counting
+LEAST_POSTERIOR = 1e-5  # a smaller one is not worth counting
 BYTES_PER_STATE = 24  # for each node of the treebank
 
 
@@ -59,7 +59,8 @@ class Trainer:
 
     def __init__(self, trees: Sequence[Tree], dictionary: Dictionary) -> None:
         self.base, self.forest = binarized(trees)
-        self._leaves, size = self.forest.leaves, self.base.tags
+        self._leaves = self.forest.leaves
+        size = self.base.tags
         nodes = np.arange(NOTHING + 1, len(self.forest.symbols))
         self._roots = np.setdiff1d(nodes, [self.forest.lefts, self.forest.rights])
 

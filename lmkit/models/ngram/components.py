@@ -82,7 +82,8 @@ class Component:
         # Folding case gives a word several spellings. The commonest stands for it in a context.
         self.spellings = self._spellings(_commonest_first(model), len(vocabulary))
         # A common word has some share of the probability of an own one.
-        self.own, self.shares = np.maximum(self.spellings[0], UNKNOWN), np.ones(len(vocabulary))
+        self.own = np.maximum(self.spellings[0], UNKNOWN)
+        self.shares = np.ones(len(vocabulary))
         if model.tokenizer.split == "shapes" != tokenizer.split:
             self._share_shapes(model.vocabulary.look_up(map(model.tokenizer.fold, vocabulary)))
         self.read_as = self.own.copy()

@@ -57,7 +57,9 @@ class Decoder:
 
     def advance_many(self, states: Any, ids: Any) -> tuple[np.ndarray, np.ndarray]:
         """`advance` for arrays, which are broadcast. Tokens are ids from `vocabulary.ids`."""
-        states, ids, own = np.asarray(states), self._words(np.asarray(ids)), np.shape(self.empty)
+        states = np.asarray(states)
+        ids = self._words(np.asarray(ids))
+        own = np.shape(self.empty)
         try:
             shape = np.broadcast_shapes(states.shape[: states.ndim - len(own)], ids.shape)
             states = np.broadcast_to(self._checked(states), shape + own).astype(np.int64)

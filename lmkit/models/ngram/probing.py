@@ -57,7 +57,8 @@ class ProbingDecoder(Decoder):
     """A hash does not give its words back, so a state is a tuple of order - 1 numbers."""
 
     def __init__(self, model: ProbingModel) -> None:
-        self.empty, self._by_own = (NO_WORD,) * (model.order - 1), np.argsort(model.table.numbers)
+        self.empty = (NO_WORD,) * (model.order - 1)
+        self._by_own = np.argsort(model.table.numbers)
         super().__init__(model)
 
     def _automaton_of(self, table: Any) -> ProbingAutomaton:

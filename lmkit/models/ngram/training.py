@@ -73,7 +73,8 @@ def train(
     if tokenizer is None and holds_ids(sources):
         tokenizer = IDS
     cutter = chosen(tokenizer, "spaces" if pretokenized else "unicode", unit)
-    checked, kind = _checked_order(order, model, unit), WordSet if model == "set" else NgramModel
+    checked = _checked_order(order, model, unit)
+    kind = WordSet if model == "set" else NgramModel
     smoother(smoothing or KNESER_NEY)  # mistakes are reported before the work, not after it
     if isinstance(vocabulary, str):
         raise LmkitError(
@@ -136,7 +137,8 @@ def count(
     limit: int | Iterable[str] | None,
     resources: Resources,
 ) -> Counted:
-    fitting, disk = scaling.tokens_that_fit(resources.memory, order), DiskWorkspace(resources.temp)
+    fitting = scaling.tokens_that_fit(resources.memory, order)
+    disk = DiskWorkspace(resources.temp)
     with connect(resources.cluster) if resources.cluster else nullcontext() as cluster:
         corpus = encode_corpus(passages, tokenizer, disk, spill_after=fitting)
         vocabulary = _vocabulary(corpus, tokenizer, limit)
@@ -164,9 +166,8 @@ def _vocabulary(
     if limit is None:
         return everything
     counts = np.bincount(corpus.usage.ids_in(everything, tokenizer), corpus.frequencies())
-    commonest = np.argsort(-counts[FIRST_WORD:], kind="stable")[
-        : require_positive("vocabulary", limit)
-    ]
+    size = require_positive("vocabulary", limit)
+    commonest = np.argsort(-counts[FIRST_WORD:], kind="stable")[:size]
     return corpus.usage.vocabulary(tokenizer, everything.forms.pick(commonest + FIRST_WORD))
 
 

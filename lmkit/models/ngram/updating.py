@@ -21,7 +21,9 @@ from lmkit.text.tokens.usage import Usage
 @traced
 def add_text(model: NgramModel, *corpus: Source, **settings: Any) -> NgramModel:
     """The model that training on both its text and this would give. A limited vocabulary stays."""
-    own, sources, (reading, allowed) = _counted(model), listed(corpus), grouped(settings)
+    own = _counted(model)
+    sources = listed(corpus)
+    reading, allowed = grouped(settings)
     limit = model.vocabulary.forms[FIRST_WORD:] if model.recipe.fixed_vocabulary else None
     like = model.tokenizer, type(model), model.order, limit
     if reading.finds_counts(sources):
@@ -36,7 +38,8 @@ def merge(*models: NgramModel, **resources: Any) -> NgramModel:
     """The model that training on all of their text would give, smoothed as the first is."""
     if not models:
         raise LmkitError("there is no model to merge")
-    counted, first = list(map(_counted, models)), models[0].info()
+    counted = list(map(_counted, models))
+    first = models[0].info()
     for other in models[1:]:
         for fact in "model", "order", "unit", "tokenizer":
             if (theirs := other.info()[fact]) != first[fact]:
@@ -83,16 +86,14 @@ def _counted(model: NgramModel, remedy: str = "to join it with another, use `mix
 
 def _workspace(tables: list[CountTable], resources: Resources) -> Workspace:
     """An n-gram takes about as much room as a token does at order 1."""
-    fits = sum(table.trie.node_count for table in tables) <= scaling.tokens_that_fit(
-        resources.memory, 1
-    )
+    ngrams = sum(table.trie.node_count for table in tables)
+    fits = ngrams <= scaling.tokens_that_fit(resources.memory, 1)
     return MEMORY if fits else DiskWorkspace(resources.temp)
 
 
 def _merged(like: NgramModel, counted: list[Counted], resources: Resources) -> NgramModel:
-    vocabulary = Usage.join(Usage.of(each.vocabulary) for each in counted).vocabulary(
-        like.tokenizer
-    )
+    usage = Usage.join(Usage.of(each.vocabulary) for each in counted)
+    vocabulary = usage.vocabulary(like.tokenizer)
     runs, weights = [], np.zeros(len(vocabulary), np.int64)
     for words, table, _ in counted:
         ids = vocabulary.look_up(words.words)

@@ -162,7 +162,8 @@ class TopicModel:
 
     def infer(self, text: Text, k: int = 5) -> list[Share]:
         """The k largest topics of a new document; none if no word of it is known."""
-        k, posed = require_positive("k", k), self.pose(text)
+        k = require_positive("k", k)
+        posed = self.pose(text)
         if not len(posed.evidence):
             return []
         shares = posed.run()[TOPIC]

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from damage import damaged_copies
 from planted_concepts import SHAPES, plant, recovery_error
 
 import lmkit
 from lmkit import LmkitError, Network
 from lmkit.engine.query import Probability, Query
-from lmkit.formats import model_file
-from lmkit.formats.model_file import Contents
 from lmkit.models.concepts.model import KIND, ConceptModel
 
 THEMES = [
@@ -141,15 +140,8 @@ def test_the_first_version_still_opens():
 
 
 def test_damaged_contents_are_refused_or_harmless(model, tmp_path):
-    path, random, refused = tmp_path / "notes.concepts", np.random.default_rng(0), 0
-    model.save(path)
-    facts, arrays = model_file.parse(path.read_bytes(), path)
-    for name, trial in itertools.product(arrays, range(12)):
-        array = arrays[name].copy()
-        value = np.array(random.choice([-1, 0, 1, 10, 10**6]))
-        array[random.integers(len(array))] = value.astype(array.dtype)
-        damaged = [array, array[:-2], array.astype("<f4"), array[None]][max(trial - 8, 0)]
-        KIND.write(path, Contents(facts, arrays | {name: damaged}))
+    refused = 0
+    for path in damaged_copies(model, KIND, tmp_path / "notes.concepts"):
         try:
             loaded = ConceptModel.load(path)
         except LmkitError:

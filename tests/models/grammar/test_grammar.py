@@ -6,9 +6,9 @@ from pathlib import Path
 import nltk
 import numpy as np
 import pytest
+from damage import damaged_copies
 
 from lmkit.engine.query import Best
-from lmkit.formats import model_file
 from lmkit.models.grammar.letters import END, LetterModel, backwards
 from lmkit.models.grammar.model import KIND, Grammar
 from lmkit.models.grammar.training import Trainer
@@ -136,21 +136,13 @@ def test_version_1_opens():
 
 
 def test_damaged_contents_are_refused_or_harmless(tiny, tmp_path):
-    path, chance, refused = tmp_path / "damaged", np.random.default_rng(0), 0
-    tiny.save(path)
-    facts, arrays = model_file.parse(path.read_bytes(), path)
-    for name, how in itertools.product(arrays, range(6)):
-        array = arrays[name].copy()
-        array.flat[chance.integers(array.size)] = np.array(chance.choice([0, 3, 200, -1])).astype(
-            array.dtype
-        )
-        array = {0: array[:-1], 1: array.astype(np.float32), 2: array[None]}.get(how, array)
-        KIND.write(path, model_file.Contents(facts, arrays | {name: array}))
+    refused = 0
+    for path in damaged_copies(tiny, KIND, tmp_path / "tiny.grammar"):
         try:
             assert Grammar.load(path).score("the dog slept") < 0
         except LmkitError:
             refused += 1
-    assert refused > 2 * len(arrays)
+    assert refused > 2 * len(tiny._learned.to_contents().arrays)
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from damage import damaged_copies
 
 from lmkit.counts.bags import Bags
-from lmkit.formats import model_file
-from lmkit.formats.model_file import Contents
 from lmkit.models.topics import sampler as topic_sampler
 from lmkit.models.topics.model import KIND, TopicModel
 from lmkit.models.topics.sampler import Sampler, SweepSettings
@@ -132,16 +131,8 @@ def test_saved_models_answer_alike(notes, tmp_path):
 
 
 def test_damaged_contents_are_refused_or_harmless(notes, tmp_path):
-    path, random, refused = tmp_path / "notes.topics", np.random.default_rng(0), 0
-    notes.save(path)
-    facts, arrays = model_file.parse(path.read_bytes(), path)
-    for name, trial in itertools.product(arrays, range(12)):
-        array = arrays[name].copy()
-        array[random.integers(len(array))] = np.array(random.choice([-1, 0, 10, 10**6])).astype(
-            array.dtype
-        )
-        damaged = [array, array[:-2], array.astype("<f4"), array[None]][max(trial - 8, 0)]
-        KIND.write(path, Contents(facts, arrays | {name: damaged}))
+    refused = 0
+    for path in damaged_copies(notes, KIND, tmp_path / "notes.topics"):
         try:
             model = TopicModel.load(path)
         except LmkitError:

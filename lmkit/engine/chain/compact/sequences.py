@@ -111,9 +111,8 @@ def _choose_widths(numbers: np.ndarray, costs: np.ndarray, choices: np.ndarray) 
         costs[width] = width * within[width]
     for kind in range(1, 4):
         for width in range(longest, -1, -1):
-            best = (
-                costs[width] << _WIDTH_BITS | width
-            )  # with the next narrower width in its low bits
+            # The cost, with the next narrower width in its low bits.
+            best = costs[width] << _WIDTH_BITS | width
             for narrower in range(width):
                 cost = costs[narrower] + width * (within[width] - within[narrower])
                 best = min(best, cost << _WIDTH_BITS | narrower)
