@@ -63,7 +63,10 @@ def test_a_huge_count_is_answered_or_refused(model):
         Query(model.chain, [range(6)], Samples(10**15)).run()
 
 
-def test_ctrl_c_is_heard_while_a_kernel_runs():
+def test_ctrl_c_is_heard_while_a_kernel_runs(request):
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
+
     def deaf():
         signal.pthread_kill(main, signal.SIGINT)
         time.sleep(3)

@@ -146,7 +146,6 @@ def test_stray_files_are_skipped_by_name(tmp_path, caplog):
         ("a.jsonl", '{"text": "a"}\n{"other": "b"}', "line 2: there is no field 'text'"),
         ("a.jsonl", '{"text": "a"}\n[1]', "line 2"),
         ("a.jsonl", '{"text": 3}', "line 1: 'text' is not a string"),
-        ("a.jsonl", "[" * 9000, "nested too deeply"),
         ("a.jsonl", '{"text": "a"}\n' + "x" * 20_000, "line 2, is longer"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,c,d\n', "line 4: .* found 3 cells"),
         ("a.csv", 'id,text\n1,a\n2,"b\n3,c\n', "line 3"),
@@ -181,3 +180,9 @@ def test_latin_1_members_of_a_real_archive(data):
     with pytest.raises(lmkit.LmkitError, match=r"tar\.xz/.*\.txt, line \d+.*--encoding"):
         lmkit.train(archive)
     assert "congress" in lmkit.train(archive, encoding="latin-1", order=1).vocabulary
+
+
+def test_json_too_deep_for_any_stack_is_refused(tmp_path):
+    (path := tmp_path / "a.jsonl").write_text("[" * 1_000_000)
+    with pytest.raises(lmkit.LmkitError, match="line 1: nested too deeply"):
+        lmkit.train(path)
