@@ -73,7 +73,7 @@ class Buffer:
         self.prose, page = document.prose.text, Page.of(document, corrector)
         pages[str(self.path)] = page
         self.evidence = Evidence(corrector, pages.values())
-        query = corrector.pose_prose(self.prose, self.evidence.repeats, page.scanned)
+        query = corrector.pose_prose(self.prose, self.evidence.cache, page.scanned)
         answer = query.run()
         self.findings = self.evidence.unexplained(decision.findings(self.text, query, answer))
         self.network = document_network([each.name for each in corrector.languages], answer[RATE])
@@ -135,7 +135,7 @@ class Buffer:
         )
 
     def _in_block(self, text: str, prose: str) -> list[Finding]:
-        query = self.evidence.corrector.pose_prose(prose, self.evidence.repeats)
+        query = self.evidence.corrector.pose_prose(prose, self.evidence.cache)
         query = replace(query, network=self.network)
         return self.evidence.unexplained(decision.findings(text, query, query.run()))
 

@@ -8,7 +8,7 @@ import numpy as np
 from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.decision import Finding
 from lmkit.channel.corrector.features import OPTION
-from lmkit.channel.corrector.repeats import repeats
+from lmkit.channel.corrector.options import cache_of
 from lmkit.channel.corrector.scanner import Piece, Scanned
 from lmkit.proofing.documents import Document
 
@@ -32,31 +32,27 @@ class Evidence:
     def __init__(self, corrector: Corrector, pages: Collection[Page]) -> None:
         self.corrector = corrector
         self.right = set[str]().union(*(page.document.identifiers for page in pages))
-        keys = repeats([np.empty(0, np.int64), *(page.scanned.keys for page in pages)])
+        self.cache = cache = cache_of(page.scanned for page in pages)
         pieces = list(set[Piece]().union(*(page.scanned.pieces for page in pages)))
-        counts = _counts(keys, np.array([piece.key for piece in pieces], np.int64))
+        counts = cache.count(np.array([piece.key for piece in pieces], np.int64))
         slips = {}
         for piece, uses in zip(pieces, counts.tolist(), strict=True):
             if uses > 1 and piece.word and piece.word not in self.right:
                 rows = np.frombuffer(corrector.sources[0].of(piece), OPTION)
                 if rows[0]["is_real"]:
                     continue
-                rival = _counts(keys, rows["key"][rows["one_edit"] > 0]).max(initial=0)
+                rival = cache.count(rows["key"][rows["one_edit"] > 0]).max(initial=0)
                 if uses >= max(OFTEN, rival):
                     self.right.add(piece.word)
                 elif uses <= MOST_SLIPS and rival >= COMMONER * uses and len(piece.word) > 4:
-                    slips[piece.key] = uses  # its repeats prove nothing
-        places = (keys.searchsorted(key) + np.arange(uses) for key, uses in slips.items())
-        self.repeats = np.delete(keys, np.concatenate(list(places))) if slips else keys
+                    slips[piece.key] = uses
+        for key, uses in slips.items():
+            cache.add([key], [-uses])  # its repeats prove nothing
 
     def findings(self, page: Page) -> list[Finding]:
         text, prose = page.document.file.text, page.document.prose.text
-        return self.unexplained(self.corrector.findings(text, prose, self.repeats, page.scanned))
+        return self.unexplained(self.corrector.findings(text, prose, self.cache, page.scanned))
 
     def unexplained(self, findings: list[Finding]) -> list[Finding]:
         """A real word may be wrong in its place, however much it is used."""
         return [f for f in findings if f.is_real or f.original.lower() not in self.right]
-
-
-def _counts(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    return keys.searchsorted(wanted, "right") - keys.searchsorted(wanted)

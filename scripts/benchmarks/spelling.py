@@ -39,6 +39,8 @@ def run(bench: Bench) -> None:
     correct = held_out(model)
     for name, examples in essays.items():
         accuracy(name, examples, correct)
+    for name in sets.WHOLE:
+        in_one_call(name, sets.whole(essays[name]), correct)
     calibration([each for examples in essays.values() for each in examples], correct)
     single_words(bench, model)
     typos = sets.typos(bench.data)
@@ -83,6 +85,13 @@ def accuracy(name: str, examples: list[Example], correct: Correct) -> None:
         notes = [f"aspell {each.percent:.2f}" for each in fixed_and_broken(pairs, theirs)]
     report(f"{name}, fixed %", *_judged(fixed, 1, notes[0], at_least=ESSAYS[name][0]))
     report(f"{name}, broken %", *_judged(broken, 2, notes[1], at_most=ESSAYS[name][1]))
+
+
+def in_one_call(name: str, texts: list[Example], correct: Correct) -> None:
+    lines = [(each.text, each.intended, correct(each).text) for each in texts]
+    typed, intended, ours = ("\n\n".join(each).split("\n\n") for each in zip(*lines, strict=True))
+    fixed, broken = fixed_and_broken([*map(list, zip(typed, intended, strict=True))], ours)
+    report(f"{name}, {sets.RUN} lines a call", fixed.with_interval(1), broken.with_interval(2))
 
 
 def mended(examples: list[Example], correct: Correct) -> Share:

@@ -8,6 +8,7 @@ import re
 import tarfile
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from lmkit.channel.corrector.features import parse_weights
 from lmkit.proofing.formats import format_of, prose_of
 
 ESSAYS = "bea", "jfleg", "ambiguous", "holbrook", "web", "splitmerge"
+WHOLE = "bea", "jfleg", "holbrook", "web"  # these are also corrected a run of lines at a time
 WORD_LISTS = "aspell", "wikipedia", "toefl", "birkbeck"
 LANGUAGES = ("german", "greek", "italian", "danish"), ("french", "finnish", "spanish", "swedish")
 FOLDS = 0, 1
@@ -63,6 +65,21 @@ def essays(data: Path, name: str) -> list[Example]:
     pairs = read_pairs(data / f"spelling/sentences-{name}.tsv")
     run = 1 if name == "splitmerge" else RUN
     return [plain(a, i // run % 2, _aligned(a, b), b) for i, (a, b) in enumerate(pairs)]
+
+
+def whole(lines: list[Example]) -> list[Example]:
+    """Each run of lines as one text, in which a writer may well misspell a word more than once."""
+    found = []
+    for run in (lines[first : first + RUN] for first in range(0, len(lines), RUN)):
+        shifts = accumulate((len(line.text) + 2 for line in run), initial=0)
+        errors = [
+            Error(start + shift, end + shift, intended)
+            for line, shift in zip(run, shifts, strict=False)
+            for start, end, intended in line.errors
+        ]
+        text = "\n\n".join(line.text for line in run)
+        found.append(plain(text, run[0].fold, errors, "\n\n".join(line.intended for line in run)))
+    return found
 
 
 def _aligned(typed: str, intended: str) -> Iterator[Error]:

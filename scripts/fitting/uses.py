@@ -60,6 +60,7 @@ def english(data: Path) -> list[Source]:
     }
     return [
         *(_texts(corrector, sets.essays(data, name), *each) for name, each in counts.items()),
+        *(_texts(corrector, sets.whole(sets.essays(data, name)), 0.5, 0.25) for name in sets.WHOLE),
         _texts(corrector, sets.typos(data), 2, 1),
         _texts(corrector, documents, 0, 1),
         _texts(corrector, sets.with_real_typos(documents + published, data, every=1000), 1.5, 0),

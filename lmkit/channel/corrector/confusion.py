@@ -7,7 +7,6 @@ import numpy as np
 
 from lmkit.channel.corrector import spelling
 from lmkit.channel.corrector.features import KEPT, OPTION
-from lmkit.channel.corrector.repeats import key_of
 from lmkit.channel.lexicon.search import Beam, pieces, similar
 from lmkit.channel.lexicon.words import FAMILIAR, OBSCURE, LexiconArrays
 from lmkit.runtime.kernels import kernel, leaf, signed
@@ -36,7 +35,7 @@ def describe_entry(row: Any, lexicon: LexiconArrays, number: int, letters: np.nd
     columns, size = lexicon.columns, spelling.decode(lexicon.strings, number, letters)
     row.entry, row.token, row.flags = number, columns.token[number], columns.flags[number]
     row.words = 1
-    row.key = key_of(letters[:size])
+    row.key = spelling.key_of(letters[:size])
     row.share = math.log10(columns.share[number])
     row.surprisal_of_token = columns.surprisal[number] + row.share
     return size
@@ -63,7 +62,7 @@ def confusion_set(lexicon: LexiconArrays, request: Request) -> np.ndarray:
     rows, size = np.zeros(1 + len(found) + len(split), OPTION), 1
     if own:
         describe_entry(rows[0], lexicon, own, letters)
-    rows[0].entry, rows[0].words, rows[0].key = KEPT, 1, key_of(typed)
+    rows[0].entry, rows[0].words, rows[0].key = KEPT, 1, spelling.key_of(typed)
     rows[0].foreign = min(FOREIGN_LETTER * (len(typed) + 1), -3.5)
     for _, number, cost in found:
         is_remote = is_real and cost + columns.surprisal[number] > surprisal + REAL_WORD_REACH

@@ -19,13 +19,13 @@ from lmkit.channel.corrector.decision import Correction, Finding
 from lmkit.channel.corrector.features import OPTION, Weights, shipped_weights
 from lmkit.channel.corrector.lattice import lay_out
 from lmkit.channel.corrector.network import RATES, CorrectionQuery, Options, document_network
-from lmkit.channel.corrector.options import Context, options_of, scores
-from lmkit.channel.corrector.repeats import repeats
+from lmkit.channel.corrector.options import Context, cache_of, options_of, scores
 from lmkit.channel.corrector.scanner import Scanned, Scanner
 from lmkit.channel.lexicon.edit_model import LONGEST_WORD, EditModel
 from lmkit.channel.lexicon.english import languages_of
 from lmkit.channel.lexicon.language import Language, personal_surprisals, words_and_dictionaries
 from lmkit.channel.lexicon.search import code_points
+from lmkit.engine.chain.cache import Cache
 from lmkit.engine.chain.network import ProductPlan
 from lmkit.engine.query import Conditionals, Marginals, Query
 from lmkit.formats.cache import shipped
@@ -104,10 +104,10 @@ class Corrector:
         self,
         text: str,
         prose: str,
-        project: np.ndarray | None = None,
+        project: Cache | None = None,
         scanned: Scanned | None = None,
     ) -> list[Finding]:
-        """The doubtful words in the prose of a text. `project` is the `repeats` of its project."""
+        """The doubtful words in the prose of a text. `project` is the `cache_of` its project."""
         query = self.pose_prose(prose, project, scanned)
         return self._findings(text, query, query.run())
 
@@ -153,10 +153,10 @@ class Corrector:
         return finding._replace(guesses=guesses or finding.guesses)
 
     def pose_prose(
-        self, prose: str, project: np.ndarray | None = None, scanned: Scanned | None = None
+        self, prose: str, project: Cache | None = None, scanned: Scanned | None = None
     ) -> CorrectionQuery:
         scanned, letters = scanned or self.scanner.scan(prose), code_points(fold(prose))
-        seen = repeats([scanned.keys]) if project is None else project
+        seen = cache_of([scanned]) if project is None else project
         queries, options = [], []
         for source in self.sources:
             text = self._context(source, scanned, letters, seen)
@@ -173,7 +173,7 @@ class Corrector:
         return self.rescorer.weighed(query) if self.rescorer else query
 
     def _context(
-        self, source: Candidates, scanned: Scanned, letters: np.ndarray, seen: np.ndarray
+        self, source: Candidates, scanned: Scanned, letters: np.ndarray, seen: Cache
     ) -> Context:
         sets = list(map(source.of, scanned.pieces))
         rows = np.frombuffer(b"".join(sets), OPTION)
@@ -187,7 +187,7 @@ class Corrector:
             first_row,
             letters,
             *factors,
-            seen,
+            seen.counts,
             self._pause_odds,
         )
 

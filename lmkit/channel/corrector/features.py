@@ -73,9 +73,10 @@ CONTEXT = (
     "merge_stored",  # it holds the pair that would be merged
     "article",  # 1 where the edit makes `a` or `an` agree with the next word, -1 for the reverse
     "fit",  # how much likelier its context makes a real word
-    "repeated",  # log10 of how often the text has this non-word
-    "real_repeated",  # as `repeated`, against the count that the model expects
-    "merge_repeated",
+    "cached",  # the `gain` that the candidate has from the text's cache
+    "repeated",  # that of the non-word that was typed
+    "real_repeated",
+    "merge_repeated",  # that of the pair that would be merged
 )
 # These are multiplied by log10 of the text's error rate, against a usual one.
 OF_RATE = ("rate", "real_rate", "merge_rate")  # `rate` is for a non-word
@@ -98,7 +99,7 @@ OPTION = np.dtype(
         ("last", np.int32),
         ("uses", np.int32),  # of a kept non-word in the text, once it is in a lattice
         ("is_personal", np.int32),  # whether what was typed is one of the user's own words
-        ("key", np.int64),  # see `repeats`
+        ("key", np.int64),  # see `spelling.key_of`
     ],
     align=True,
 )

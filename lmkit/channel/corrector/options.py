@@ -5,22 +5,26 @@ with no option but to stand, which is what makes clean text quick.
 """
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lmkit.channel.corrector.confusion import describe_entry
 from lmkit.channel.corrector.features import FEATURES, KEPT, OPTION, RATE_FEATURES
-from lmkit.channel.corrector.repeats import count, key_of, pair
-from lmkit.channel.corrector.scanner import CAPITAL, HYPHEN, LOWER, OPENING, PAUSE, UPPER
+from lmkit.channel.corrector.scanner import CAPITAL, HYPHEN, LOWER, OPENING, PAUSE, UPPER, Scanned
+from lmkit.channel.corrector.spelling import key_of
 from lmkit.channel.lexicon.search import code_points, spelled
 from lmkit.channel.lexicon.words import MAY_BE_NAME, PROPER, LexiconArrays
+from lmkit.engine.chain.cache import Cache, Level, Smoothing, gain
+from lmkit.engine.chain.ngram_counts import ROOT, NgramCounts, child, count
 from lmkit.runtime.kernels import inlined, kernel, leaf, signed
 
 USUAL_RATE = 0.01  # the error rate at which the features OF_RATE count for nothing
 USUAL_SURPRISAL = 3.0
 MOST_GAIN = 4.5  # log10 of how much likelier its context is apt to make a word, at most
 NON_WORD_MARGIN = 4.5  # an option further behind the best, out of context, will not come back
+OF_WORDS, OF_PAIRS = Smoothing(0.5, 0.0, 90.0), Smoothing(0.5, 0.0, 0.0)  # the cache's
 
 _A, _AN = (key_of(code_points(word)) for word in ("a", "an"))
 _VOWELS, _UNCLEAR, _CONSONANT_SOUNDS = tuple(b"aeio"), tuple(b"hu"), (tuple(b"eu"), tuple(b"on"))
@@ -36,8 +40,16 @@ class Context(NamedTuple):
     letters: np.ndarray  # the text's, folded
     chances: np.ndarray  # of each token, given those before it
     stored: np.ndarray  # the length of the n-gram that the model holds for each token
-    repeats: np.ndarray
+    cache: NgramCounts
     pause_odds: np.ndarray  # by token, for opening and for closing; or empty
+
+
+def cache_of(texts: Iterable[Scanned]) -> Cache:
+    """Their words and pairs. What a text uses elsewhere is likelier meant, and seldom a slip."""
+    cache = Cache((OF_WORDS, OF_PAIRS))
+    for text in texts:
+        cache.add(text.keys, text.tokens["is_word"])
+    return cache
 
 
 @inlined
@@ -192,7 +204,8 @@ def _describe_context(option: Any, text: Context, difficulty: float) -> None:
     if option.entry == KEPT:
         if option.length:
             option.new_opening, option.new_capital = case == OPENING, case == CAPITAL
-            option.new_upper, option.uses = case == UPPER, count(text.repeats, option.key)
+            option.new_upper = case == UPPER
+            option.uses = count(text.cache, ROOT, option.key)
         return
 
     option.acronym = case == UPPER and token.end - token.start <= 4
@@ -204,15 +217,23 @@ def _describe_context(option: Any, text: Context, difficulty: float) -> None:
     option.hyphenated = (text.tokens[first].before | following.before) & HYPHEN != 0
     option.difficulty = difficulty
 
+    words = Level(text.cache, signed(ROOT), OF_WORDS)
+    if option.words == 1:
+        option.cached = gain(words, option.key, _chance(option), False)
     if first < last:
-        uses = count(text.repeats, pair(_kept(text, first).key, typed.key))
-        option.merge_repeated, option.merge_stored = math.log10(max(uses, 1)), text.stored[last] > 1
-        return
-    others = max(count(text.repeats, typed.key) - 1, 0)
-    if not option.is_real:
-        option.repeated = math.log10(1 + others)
-        return
-    expected = len(text.repeats) / 2 * 10 ** (typed.share - typed.surprisal_of_token)
-    option.real_repeated = math.log10(1 + others / (1 + expected))
-    option.stored = (text.stored[last] > 1) + (text.stored[last + 1] > 1)
-    option.article, option.fit = _article(text, last, option.key), max(_fit(text, last), -4.0)
+        pairs = Level(text.cache, child(text.cache, ROOT, _kept(text, first).key), OF_PAIRS)
+        option.merge_repeated = gain(pairs, typed.key, _chance(typed), True)
+        option.merge_stored = text.stored[last] > 1
+    elif not option.is_real:
+        option.repeated = gain(words, typed.key, 0.0, True)
+    else:
+        option.real_repeated = gain(words, typed.key, _chance(typed), True)
+        option.stored = (text.stored[last] > 1) + (text.stored[last + 1] > 1)
+        option.article = _article(text, last, option.key)
+        option.fit = max(_fit(text, last), -4.0)
+
+
+@leaf
+def _chance(row: Any) -> float:
+    """Of a word, out of context."""
+    return 10.0 ** float(np.float64(row.share - row.surprisal_of_token))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmkit.channel import words_in
-from lmkit.channel.corrector.repeats import key_of
+from lmkit.channel.corrector.spelling import key_of
 from lmkit.channel.lexicon.language import Language
 from lmkit.channel.lexicon.search import code_points
 from lmkit.runtime.kernels import kernel

@@ -2,11 +2,21 @@
 
 import numpy as np
 
-from lmkit.runtime.kernels import leaf
+from lmkit.engine.chain.ngram_counts import mixed
+from lmkit.runtime.kernels import leaf, signed
 from lmkit.text.tokens.chunks import Strings
 
 LETTER, SWAP = 1, 2  # a letter is added, dropped or changed; or two neighbours change places
 _APOSTROPHE, _S = b"'s"
+
+
+@leaf
+def key_of(word: np.ndarray) -> int:
+    """A hash of a folded word, which is its state in the cache, whether or not the model has it."""
+    key = signed(0)
+    for letter in word:
+        key = mixed(key, letter)
+    return key
 
 
 @leaf

@@ -3,7 +3,6 @@
 import re
 import threading
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -22,13 +21,13 @@ from lmkit.text.tokens.tokenizer import composed, fold
 
 # By the length of the context. Fitted by likelihood; see docs/typing.md.
 SMOOTHINGS = [
-    Smoothing(0.08, 0, 90),
-    Smoothing(1, 5.6, 5.6),
-    Smoothing(1, 8, 0),
-    Smoothing(1, 2.4, 0),
+    Smoothing(0.08, 0.0, 90.0),
+    Smoothing(1.0, 5.6, 5.6),
+    Smoothing(1.0, 8.0, 0.0),
+    Smoothing(1.0, 2.4, 0.0),
 ]
-RECENT, RECENT_WORDS = Smoothing(0.32, 3, 200), 100
-AFTER_MARK = Smoothing(1, 5.6, 60)  # that `Hello.` opened one sentence says little of the next
+RECENT, RECENT_WORDS = Smoothing(0.32, 3.0, 200.0), 100
+AFTER_MARK = Smoothing(1.0, 5.6, 60.0)  # that `Hello.` opened one sentence says little of the next
 LONGEST_TEXT = 200_000  # characters; past it the start jumps by half, so that rereading is rare
 MOST_TEXTS = 8  # that are followed at a time
 NEW = -1  # the token of a word that needs a state of its own
@@ -53,11 +52,13 @@ class Learned:
                 state = size + len(self.new)
                 self.new.append(form)
             self.states[word] = state
+        pairs, times = list[int](), list[int]()
         for before, following in memory.after.items() if memory else ():
-            history = [self.states.get(before, START)]
             for word, count in following.items():
                 if self.states[word] != UNKNOWN:
-                    self.cache.add(history, self.states[word], count)
+                    pairs += self.states.get(before, START), self.states[word]
+                    times += 0, count
+        self.cache.add(pairs, times)
 
 
 class NextWord(NamedTuple):
@@ -98,7 +99,9 @@ class Transcript:
         if text == self.text:
             return
         self.next_word = None
-        for _ in range(len(self.states) - self.shared(text)):
+        shared = self.shared(text)
+        self._count(shared, -1)
+        for _ in range(len(self.states) - shared):
             self._pop()
         self.text = text
         for chunk in _CHUNKS.finditer(text, max(self.ends[-1] - 1, 0)):
@@ -108,19 +111,21 @@ class Transcript:
                 self._push(START, chunk.end() + 1)
             elif chunk[0][-1] in ",;:":
                 self._push(END, chunk.end() + 1)  # a context, so that no phrase runs over it
+        self._count(shared, 1)
 
     def levels(self) -> list[Level]:
         """For the next word: the counts of single words, then of ever longer phrases."""
-        recent = Counter(state for state in self.states[-RECENT_WORDS:] if state >= FIRST_WORD)
-        singles = [*self.learned.cache.levels([]), *self.cache.levels([]), Level(recent, RECENT)]
-        return singles + self.phrases([])
+        recent, states = Cache([RECENT]), np.array(self.states[-RECENT_WORDS:])
+        recent.add(states, states >= FIRST_WORD)
+        caches = self.learned.cache, self.cache, recent
+        return [level for cache in caches for level in cache.levels([])] + self.phrases([])
 
     def phrases(self, following: Sequence[int]) -> list[Level]:
         """The levels with a context, once the text has gone on with some states."""
         history = [*self.states[-len(SMOOTHINGS) :], *following]
-        levels = self.learned.cache.levels(history)[1:] + self.cache.levels(history)[1:]
+        levels = self.learned.cache.levels(history, 1) + self.cache.levels(history, 1)
         if history[-1] < FIRST_WORD:
-            return [Level(counts, AFTER_MARK) for counts, _ in levels]
+            return [level._replace(smoothing=AFTER_MARK) for level in levels]
         return levels
 
     def form(self, state: int) -> str:
@@ -138,16 +143,20 @@ class Transcript:
         forms.append(forms[-1] if opens and forms else form)  # an opening capital says nothing
         return self.new[word]
 
+    def _count(self, first: int, times: int) -> None:
+        """The words among the states from `first` on. Marks are only context."""
+        if first < len(self.states):
+            start = max(first - len(SMOOTHINGS), 0)
+            states = np.array(self.states[start:])
+            is_counted = (states >= FIRST_WORD) & (np.arange(start, len(self.states)) >= first)
+            self.cache.add(states, times * is_counted)
+
     def _push(self, state: int, end: int) -> None:
-        if state >= FIRST_WORD:
-            self.cache.add(self.states, state)
         self.states.append(state)
         self.ends.append(end)
 
     def _pop(self) -> None:
         state, _ = self.states.pop(), self.ends.pop()
-        if state >= FIRST_WORD:
-            self.cache.add(self.states, state, -1)
         if state >= self.learned.size:
             self.forms[state - self.learned.size].pop()
             if not self.forms[-1]:

@@ -1,15 +1,17 @@
 """The cache's factor against counting in the text itself, state by state."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import lmkit
-from lmkit.engine.chain.cache import Cache, CachedStep, Smoothing, surest
+from lmkit.engine.chain.cache import Cache, CachedStep, Smoothing, gain, interpolate, surest
 from lmkit.engine.query import Best, Marginals, Probability, Query
 
-SMOOTHINGS = [Smoothing(0.5, 0, 3), Smoothing(0.9, 2, 1), Smoothing(1, 1, 0)]
+SMOOTHINGS = [Smoothing(0.5, 0.0, 3.0), Smoothing(0.9, 2.0, 1.0), Smoothing(1.0, 1.0, 0.0)]
 SIZE = 8  # three marks, three words, and two that only the text has
 texts = st.lists(st.integers(3, SIZE - 1), max_size=14)
 
@@ -21,8 +23,7 @@ def chain():
 
 def cache_of(text):
     cache = Cache(SMOOTHINGS)
-    for place, state in enumerate(text):
-        cache.add(text[:place], state)
+    cache.add(text, [1] * len(text))
     return cache
 
 
@@ -61,7 +62,29 @@ def test_the_surest_state_has_what_the_cache_alone_gives_it(text):
 
 @given(text=texts, more=texts)
 def test_counts_can_be_taken_back(text, more):
-    cache, whole = cache_of(text + more), text + more
-    for place in range(len(text), len(whole)):
-        cache.add(whole[:place], whole[place], -1)
-    assert cache.following == cache_of(text).following
+    cache, row = cache_of(text + more), np.full(SIZE, 0.1)
+    cache.add(text + more, [0] * len(text) + [-1] * len(more))
+    interpolate(row, cache.levels(text))
+    assert row == pytest.approx([adapted(0.1, state, text) for state in range(SIZE)])
+
+
+@given(text=texts.filter(len), state=st.integers(3, SIZE - 1), chance=st.floats(0.001, 0.5))
+def test_the_gain_of_one_option_is_that_of_the_whole_factor(text, state, chance):
+    row, [level] = np.full(SIZE, chance), cache_of(text).levels([])
+    interpolate(row, [level])
+    assert 10 ** gain(level, state, chance, False) == pytest.approx(row[state] / row[0])
+
+
+def test_a_use_does_not_vouch_for_itself():
+    [level] = cache_of([3, 4, 4, 4]).levels([])
+    assert [10 ** gain(level, state, 0.0, True) for state in (3, 4, 5)] == pytest.approx([1, 3, 1])
+
+
+def test_the_counts_survive_the_growth_of_their_table():
+    random = np.random.default_rng(0)
+    states = random.integers(-(2**63), 2**63, 300)
+    text = random.choice(states[:-1], 3000).tolist()
+    cache, counts = cache_of(text), Counter(text)
+    assert cache.count(states).tolist() == [counts[state] for state in states.tolist()]
+    state, chance = surest(cache.levels(text))
+    assert chance == pytest.approx(adapted(0, state, text))
