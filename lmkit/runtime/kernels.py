@@ -25,7 +25,12 @@ Result = TypeVar("Result")
 # In a kernel `int` keeps a narrow or unsigned type, which then does not mix with other integers.
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "pipeline_class": Compiler}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "pipeline_class": Compiler,
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:
