@@ -39,7 +39,7 @@ class Evidence:
         for piece, uses in zip(pieces, counts.tolist(), strict=True):
             if uses > 1 and piece.word and piece.word not in self.right:
                 rows = np.frombuffer(corrector.sources[0].of(piece), OPTION)
-                if rows[0]["is_real"]:
+                if rows[0]["is_real"] or rows["is_habit"].any():
                     continue
                 rival = cache.count(rows["key"][rows["one_edit"] > 0]).max(initial=0)
                 if uses >= max(OFTEN, rival):

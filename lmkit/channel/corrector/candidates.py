@@ -36,6 +36,7 @@ FARTHER = Beam(64, 6.0, 12.0)  # if that finds nothing convincing
 THOROUGH = Beam(300, 7.0, 16.0)
 CONVINCING = 3.0  # the cost of the best word's edits
 UNSUSPECTED = -1.5  # the log10 odds of a typo, below which an attested word needs no far search
+SHORTEST_HABIT = 7  # letters; a shorter word that recurs, as `recv` does, is more often jargon
 VERY_REGULAR = 0.2  # the reliability of an alternation, such as the plural
 TYPO_IN_TRAINING = -3.5  # log10 of the chance that such a word of the model's is meant all the same
 FOREIGN_WORD = -2.8  # log10 of the probability of a common word, in a sentence of its language
@@ -170,6 +171,8 @@ class Candidates:
         kept["attested" if attested else "new"] = 1
         if attested:
             kept["attested_surprisal"], kept["attested_suspicion"], kept["listed"] = attested
+            if len(word) >= SHORTEST_HABIT and attested.suspicion > -1 and not attested.is_listed:
+                rows["is_habit"] = rows["one_edit"]
 
     def _known(self, words: list[str]) -> set[str]:
         numbered = zip(words, self.lexicon.numbers(" ".join(words)), strict=False)

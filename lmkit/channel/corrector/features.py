@@ -99,6 +99,7 @@ OPTION = np.dtype(
         ("last", np.int32),
         ("uses", np.int32),  # of a kept non-word in the text, once it is in a lattice
         ("is_personal", np.int32),  # whether what was typed is one of the user's own words
+        ("is_habit", np.int32),  # whether it mends a misspelling that many writers always make
         ("key", np.int64),  # see `spelling.key_of`
     ],
     align=True,
