@@ -85,7 +85,7 @@ def test_models_that_cannot_be_merged_point_to_mix(texts, tmp_path):
 def test_counts_past_32_bits_add_up(texts):
     model = lmkit.train(texts[:50], smoothing="maximum-likelihood")
     counts = CountTable(
-        model.counts.trie, Counts.of(model.counts.counts.unpack() * np.int64(2**31))
+        model.counts.trie, Counts.of(model.counts.counts.unpack().astype(np.int64) * 2**31)
     )
     huge = NgramModel.from_counts(model.vocabulary, model.tokenizer, counts, model.recipe)
     merged = lmkit.merge(huge, huge, huge)

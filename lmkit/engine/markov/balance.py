@@ -95,7 +95,9 @@ def _solution(system: sparse.sparray, right: np.ndarray) -> np.ndarray:
     scaling, found = sparse.diags_array(1 / system.diagonal()), np.zeros(len(right))
     for _ in range(2):
         left = right - system @ found
-        found += linalg.lgmres(system, left, rtol=1e-8, M=scaling, maxiter=MOST_ITERATIONS // 60)[0]
+        found += linalg.lgmres(
+            system, left, rtol=1e-8, atol=0.0, M=scaling, maxiter=MOST_ITERATIONS // 60
+        )[0]
     return found
 
 

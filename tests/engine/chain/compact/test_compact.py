@@ -43,7 +43,7 @@ def test_rounding_is_close_and_unbiased_and_spares_what_must_be_exact():
 @pytest.fixture(scope="module", params=[1, 2, 6])
 def layouts(request):
     """A model with wide rows, its compact form, and that form's plain twin."""
-    random = np.random.default_rng(0)
+    random = np.random.RandomState(0)  # whose `zipf` is the same in every NumPy
     lines = [" ".join(f"w{n}" for n in random.zipf(1.2, 12) % 3000) for _ in range(9000)]
     model = lmkit.train(lines[500:], order=request.param, pretokenized=True)
     compact = model.in_layout(True)
@@ -56,7 +56,9 @@ def test_the_ngrams_are_all_there_and_only_weights_are_rounded(layouts):
         np.testing.assert_array_equal(ours, theirs)
     np.testing.assert_array_equal(compact.table.unigrams, model.table.unigrams)
     for ours, theirs in zip(twin.table[1:], model.table[1:], strict=True):
-        np.testing.assert_allclose(ours, theirs, rtol=0.1)
+        # Codes go where weights are dense, so a lone one may move as far as the manual says.
+        assert np.count_nonzero(~np.isclose(ours, theirs, rtol=0.1, atol=0)) <= len(ours) / 50_000
+        np.testing.assert_allclose(ours, theirs, rtol=10**0.11 - 1)
     assert compact.summarize(lines).perplexity == pytest.approx(
         model.summarize(lines).perplexity, rel=0.003
     )
