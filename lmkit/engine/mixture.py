@@ -17,7 +17,7 @@ from lmkit.engine.general.network import Network
 from lmkit.engine.query import Conditional, Marginals, Plan, Probability, Query, Wish
 from lmkit.engine.table import TableFactor, log10
 from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError
-from lmkit.runtime.kernels import kernel
+from lmkit.runtime.kernels import kernel, leaf
 
 # For one state of the switch: a query for `Probability`, of one item or a `Batch`, or for
 # `Conditionals`; or log10 P(item) itself, by item or by the parent's state and item.
@@ -38,6 +38,11 @@ class Mixture:
             raise LmkitError(f"{switch} needs a table with one parent at most, to be a switch")
         self.network, self.parent = network, next((each.name for each in factor.parents), None)
         self.log_table = log10(np.reshape(factor.values, (-1, len(self.switch.states))))
+        # Only the parent ever has evidence, so the rest of the network is eliminated once.
+        self.log_total = network.plan({}, Probability()).run()
+        self.prior = np.ones(1)
+        if self.parent:
+            self.prior = network.plan({}, Marginals((self.parent,))).run()[self.parent]
 
     def plan(self, evidence: Sequence[Component], wish: Wish[Any]) -> Plan[Any]:
         if not isinstance(wish, (Probability, Marginals)):
@@ -62,20 +67,13 @@ class MixturePlan(Described):
         shares = np.empty((len(logs), len(mixture.log_table), items))
         for state, each in enumerate(logs):
             shares[state] = each
-        likelihood, scale = _sum_out_switches(shares, mixture.log_table)
-        evidence = {parent: likelihood} if parent else {}
+        posterior, log_evidence = _sum_out(shares, mixture.log_table, mixture.prior)
         if isinstance(self.wish, Probability):
-            return (
-                scale + mixture.network.plan(evidence, self.wish).run()
-                if any(likelihood)
-                else scale
-            )
-        if scale == -np.inf:
+            return mixture.log_total + log_evidence
+        if log_evidence == -np.inf:
             raise ImpossibleEvidenceError("every network gives the evidence probability zero")
-        marginals = mixture.network.plan(evidence, Marginals((parent,))).run() if parent else {}
-        if parent:
-            shares *= marginals[parent][:, None]
-        marginals[mixture.switch.name] = shares.sum(axis=1).T
+        marginals = {parent: posterior} if parent else {}
+        marginals[mixture.switch.name] = np.add.reduce(shares, 1).T
         for name, weights, answer in zip(mixture.switch.states, shares, answers, strict=True):
             if isinstance(answer, Conditional):
                 marginals[name] = _weighted(*answer.posteriors, weights)
@@ -92,30 +90,41 @@ class MixturePlan(Described):
 
 
 @kernel
-def _sum_out_switches(shares: np.ndarray, log_table: np.ndarray) -> tuple[np.ndarray, float]:
-    """Turn log10 P(item | switch, parent) into P(switch | item, parent), in place.
+def _sum_out(
+    shares: np.ndarray, log_table: np.ndarray, prior: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Turn log10 P(item | switch, parent) into P(switch, parent | all items), in place.
 
-    Returns the likelihood of the parent's states, and the log10 of its unit.
+    Returns the parent's posterior, and log10 P(all items).
     """
     switches, parents, items = shares.shape
-    logs = np.zeros(parents)
+    logs = np.empty(parents)
     for parent in range(parents):
+        logs[parent] = np.log10(prior[parent])
         for item in range(items):
-            top, total = -np.inf, 0.0
             for switch in range(switches):
                 shares[switch, parent, item] += log_table[parent, switch]
-                top = max(top, shares[switch, parent, item])
-            for switch in range(switches):
-                share = 10 ** (shares[switch, parent, item] - top) if top > -np.inf else 0.0
-                shares[switch, parent, item] = share
-                total += share
-            for switch in range(switches):
-                shares[switch, parent, item] /= max(total, 1.0)
-            logs[parent] += top + np.log10(total)
-    scale = logs.max()
-    for parent in range(parents):
-        logs[parent] = 10 ** (logs[parent] - scale) if scale > -np.inf else 0.0
-    return logs, scale
+            logs[parent] += _normalise(shares[:, parent, item])
+    log_evidence = _normalise(logs)
+    for switch in range(switches):
+        for parent in range(parents):
+            for item in range(items):
+                shares[switch, parent, item] *= logs[parent]
+    return logs, log_evidence
+
+
+@leaf
+def _normalise(logs: np.ndarray) -> float:
+    """Turn log10 weights into shares of their total, in place, and return its log10."""
+    top, total = -np.inf, 0.0
+    for log in logs:
+        top = max(top, log)
+    for i in range(len(logs)):
+        logs[i] = 10 ** (logs[i] - top) if top > -np.inf else 0.0
+        total += logs[i]
+    for i in range(len(logs)):
+        logs[i] /= max(total, 1.0)
+    return top + np.log10(total)
 
 
 @kernel
