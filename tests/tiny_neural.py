@@ -15,7 +15,7 @@ SIZES = {
 
 def save_tiny(folder, kind="llama", positions=64):
     tokenizer = tokenizers.ByteLevelBPETokenizer()
-    text = ["the cat sat on the mat, and The dog sat on a log"] * 2
+    text = ['"The cat sat on the mat, and The dog sat on a log'] * 2
     tokenizer.train_from_iterator(text, 300, special_tokens=["<s>"], show_progress=False)
     wrapped = transformers.PreTrainedTokenizerFast(
         tokenizer_object=tokenizer._tokenizer, bos_token="<s>"

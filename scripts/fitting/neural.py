@@ -9,6 +9,7 @@ import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize
@@ -17,18 +18,25 @@ import lmkit
 from benchmarks import spelling_sets as sets
 from benchmarks.neural_scores import Recorded, held_out_weights_file
 from fitting.choices import is_intended
+from fitting.regression import calibrating_power
 from lmkit.channel.corrector.features import KEPT
 from lmkit.channel.corrector.rescoring import FILE, KINDS, MARGIN, NAMES, Rescorer
 
 PENALTY = 0.5  # on the squared weights
 
-Choice = tuple[np.ndarray, np.ndarray]  # the features of a word's options, and which are right
+
+class Choice(NamedTuple):
+    """The options of one word."""
+
+    features: np.ndarray
+    is_right: np.ndarray
+    is_edit: np.ndarray
 
 
 def choices(
     corrector: lmkit.Corrector, rescorer: Rescorer, example: sets.Example
 ) -> Iterator[tuple[bool, Choice]]:
-    """With whether a real word was typed. A word with no right option teaches nothing."""
+    """With whether a real word was typed."""
     query = corrector.pose_prose(example.prose)
     [options] = query.by_language
 
@@ -39,24 +47,31 @@ def choices(
         return options.rows[head]["entry"] == KEPT
 
     for doubt, features in rescorer.described(query):
-        if any(right := [*map(is_right, doubt.heads[: len(features)])]):
-            yield doubt.is_real, (features, np.array(right))
+        heads = doubt.heads[: len(features)]
+        is_edit = options.rows["entry"][heads] != KEPT
+        yield doubt.is_real, Choice(features, np.array([*map(is_right, heads)]), is_edit)
 
 
 def solved(some: list[Choice]) -> np.ndarray:
-    features, is_right = map(np.concatenate, zip(*some, strict=True))
-    group = np.repeat(np.arange(len(some)), [len(right) for _, right in some])
+    """A word with no right option cannot rank them, but shows how often an edit is wrong."""
+    features, is_right, is_edit = map(np.concatenate, zip(*some, strict=True))
+    group = np.repeat(np.arange(len(some)), [len(choice.is_right) for choice in some])
     firsts = np.flatnonzero(np.diff(group, prepend=-1))
+    has_right = np.bincount(group, is_right) > 0
 
-    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+    def posteriors(weights: np.ndarray) -> np.ndarray:
         logs = features @ weights
         chance = 10 ** (logs - np.maximum.reduceat(logs, firsts)[group]).clip(-60)
-        total, wanted = np.bincount(group, chance), np.bincount(group, chance * is_right)
-        slope = math.log(10) * (chance * (1 / total[group] - is_right / wanted[group])) @ features
-        loss = np.log(total / wanted).sum() + PENALTY * weights @ weights
-        return loss, slope + 2 * PENALTY * weights
+        return chance / np.bincount(group, chance)[group]
 
-    return optimize.minimize(objective, np.zeros(len(NAMES)), jac=True).x
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        chance = posteriors(weights)
+        wanted = np.where(has_right, np.bincount(group, chance * is_right), 1)
+        slope = math.log(10) * (chance * (has_right[group] - is_right / wanted[group])) @ features
+        return PENALTY * weights @ weights - np.log(wanted).sum(), slope + 2 * PENALTY * weights
+
+    weights = optimize.minimize(objective, np.zeros(len(NAMES)), jac=True).x
+    return weights * calibrating_power(lambda power: posteriors(power * weights), is_right, is_edit)
 
 
 def write(path: Path, columns: list[np.ndarray]) -> None:

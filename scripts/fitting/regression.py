@@ -5,6 +5,8 @@ still for one step, and is then worked out anew.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import optimize, sparse
@@ -22,6 +24,8 @@ BOUNDS = {
     "real_rate": (0.8, None),
     "article": (2.0, None),
     "unprefixed": (None, -2.0),
+    "reinflected": (None, -2.0),
+    "suffixed": (4.0, None),
     "split_compound": (None, -2.0),
 }
 PENALTY = 2.0  # on the squared distance from the plain noisy channel
@@ -68,13 +72,14 @@ class Problem:
         start, options = self.weights.vector * scale, {"maxiter": 150, "ftol": 1e-7}
         found = optimize.minimize(objective, start, jac=True, bounds=bounds, options=options)
         vector = (found.x / scale).round(2).astype(np.float32)
-        return Weights(vector, self._calibrating_power(vector))
+        posteriors = partial(self.posteriors, vector)
+        return Weights(vector, calibrating_power(posteriors, self.is_right, self.is_edit))
 
-    def _calibrating_power(self, vector: np.ndarray) -> float:
-        """The one under which the edits that are made have the least squared error."""
-        made = self.is_edit & (self.posteriors(vector, 1.0) > 0.5)
-        errors = {
-            power: ((self.posteriors(vector, power) - self.is_right)[made] ** 2).sum()
-            for power in np.arange(0.4, 1.3, 0.05).round(2).tolist()
-        }
-        return min(errors, key=errors.__getitem__)
+
+def calibrating_power(
+    posteriors: Callable[[float], np.ndarray], is_right: np.ndarray, is_edit: np.ndarray
+) -> float:
+    """The one under which the edits that are made have the least squared error."""
+    made = is_edit & (posteriors(1.0) > 0.5)
+    powers = np.arange(0.4, 1.3, 0.05).round(2).tolist()
+    return min(powers, key=lambda power: ((posteriors(power) - is_right)[made] ** 2).sum())

@@ -15,7 +15,7 @@ from lmkit.models.neural.model import NeuralModel, shared_length
 from lmkit.text.tokens.chunks import FIRST_WORD
 
 STRIDE = 800  # characters; the context is one to two of these, and is read anew once in each
-WEIGHT = 0.75  # of the neural side, in a geometric mean with the n-gram's
+WEIGHT = 0.9  # the most that the neural side has, in a geometric mean with the n-gram's
 _AT_ONCE = 4096  # words to encode
 
 
@@ -31,13 +31,17 @@ class Predictor:
 
     def likelihood(self, before: str, prior: np.ndarray, new: Sequence[str] = ()) -> np.ndarray:
         """What to multiply the `prior` of each word by, after a text. `new` words come last."""
-        before = before[max(len(before) // STRIDE - 1, 0) * STRIDE :]
+        start = max(len(before) // STRIDE - 1, 0) * STRIDE
+        before, words = before[start:], len(before[start:].split())
+        weight = WEIGHT * (words + 0.5) / (words + 2)  # it knows more only once it has read some
+        if not start and (before[:1].isalpha() or not before):
+            before = '"' + before[:1].upper() + before[1:]  # or it would expect an article's title
         text = before.rstrip(" \t")
         is_spaced = text != before and text[-1:] not in ("", "\n")
         pieces = np.hstack([self._of_words(is_spaced), self._of_new(tuple(new), is_spaced)])
         chances = np.exp(self.next_piece(text), dtype=float)
         totals = sum(np.bincount(row, prior, len(chances)) for row in pieces)
-        ratio = (chances / (totals + 1e-30))[pieces].sum(axis=0) ** WEIGHT
+        ratio = (chances / (totals + 1e-30))[pieces].sum(axis=0) ** weight
         ratio /= ratio @ prior
         ratio[:FIRST_WORD] = 1  # the unknown word has no spelling to judge
         return ratio.clip(1e-9, 1e9).astype(np.float32)

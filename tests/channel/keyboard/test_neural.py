@@ -17,7 +17,7 @@ def test_a_word_costs_one_step_and_a_letter_none(tiny):
     passes, positions = neural.passes, neural.positions
     for end in range(len(text)):
         tiny.suggest(text[:end])
-    assert neural.passes - passes == neural.positions - positions == 6
+    assert (neural.passes - passes, neural.positions - positions) == (6, 7)  # the first has a quote
 
 
 def test_it_pickles_and_differs_from_the_ngram_alone(tiny):

@@ -72,9 +72,9 @@ def test_a_new_word_is_one_step_and_a_long_text_is_seldom_read_again(model):
 
 
 def test_words_share_their_first_piece_as_the_prior_does(model, monkeypatch):
-    monkeypatch.setattr(next_word, "WEIGHT", 1)
+    monkeypatch.setattr(next_word, "WEIGHT", 2)  # one word of context has half of it
     words, prior = ["<unk>", "<s>", "</s>", "cat", "dog"], np.array([0, 0, 0, 0.5, 0.3, 0.2])
-    chances = np.exp(plain_logs(model, model.encode(["the"])[0])[-1])
+    chances = np.exp(plain_logs(model, model.encode(['"The'])[0])[-1])
     cat, capital_cat, dog, capital_dog = (
         chances[pieces[0]] for pieces in model.encode([" cat", " Cat", " dog", " Dog"])
     )
