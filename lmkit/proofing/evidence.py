@@ -14,6 +14,7 @@ from lmkit.proofing.documents import Document
 
 OFTEN = 10  # uses, from which a word is right, unless a word one edit away has more
 MOST_SLIPS = 5  # how often a project may make the same typo
+MOST_SURE_SLIPS = 2  # for it to be rewritten, as `pythonw` recurs beside `python` too
 COMMONER = 10  # and how many times as often it then has the right word
 
 
@@ -29,7 +30,9 @@ class Page(NamedTuple):
 
 
 class Evidence:
-    def __init__(self, corrector: Corrector, pages: Collection[Page]) -> None:
+    def __init__(
+        self, corrector: Corrector, pages: Collection[Page], most_slips: int = MOST_SLIPS
+    ) -> None:
         self.corrector = corrector
         self.right = set[str]().union(*(page.document.identifiers for page in pages))
         self.cache = cache = cache_of(page.scanned for page in pages)
@@ -44,7 +47,7 @@ class Evidence:
                 rival = cache.count(rows["key"][rows["one_edit"] > 0]).max(initial=0)
                 if uses >= max(OFTEN, rival):
                     self.right.add(piece.word)
-                elif uses <= MOST_SLIPS and rival >= COMMONER * uses and len(piece.word) > 4:
+                elif uses <= most_slips and rival >= COMMONER * uses and len(piece.word) > 4:
                     slips[piece.key] = uses
         for key, uses in slips.items():
             cache.add([key], [-uses])  # its repeats prove nothing

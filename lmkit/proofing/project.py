@@ -12,7 +12,7 @@ from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.decision import Correction, Finding
 from lmkit.proofing import documents, folders, links
 from lmkit.proofing.documents import Document, Source
-from lmkit.proofing.evidence import Evidence, Page
+from lmkit.proofing.evidence import MOST_SLIPS, MOST_SURE_SLIPS, Evidence, Page
 from lmkit.proofing.report import Problem, problems
 from lmkit.proofing.settings import Settings, absolute
 from lmkit.runtime import files
@@ -58,7 +58,7 @@ class Run:
     def correct(self, paths: Iterable[str]) -> Iterator[tuple[TextFile, Correction]]:
         """Only files whose format is understood."""
         for project in self._projects(paths):
-            for document, found in project.findings(project.sure):
+            for document, found in project.findings(project.sure, MOST_SURE_SLIPS):
                 if document.format:
                     # Two right words may mean the opposite of one, as `a symmetric` does.
                     found = [each for each in found if not (each.is_real and " " in each.original)]
@@ -104,16 +104,16 @@ class Project:
         self.corrector = run.make(self.words)
 
     def findings(
-        self, choose: Callable[[list[Finding]], list[Any]]
+        self, choose: Callable[[list[Finding]], list[Any]], most_slips: int = MOST_SLIPS
     ) -> Iterable[tuple[Document, list[Finding]]]:
         """Each file's findings. `choose` picks those that the caller will act on.
 
         If there are any, the project's other files are read too, as they may show a word is right.
         """
         pages = list(self._pages())
-        found = list(in_order(Evidence(self.corrector, pages).findings, pages))
+        found = list(in_order(Evidence(self.corrector, pages, most_slips).findings, pages))
         if any(map(choose, found)) and (others := self.others()):
-            evidence = Evidence(self.corrector, pages + others)
+            evidence = Evidence(self.corrector, pages + others, most_slips)
             found = [
                 evidence.findings(page) if choose(each) else each
                 for page, each in zip(pages, found, strict=True)

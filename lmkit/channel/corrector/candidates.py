@@ -25,7 +25,7 @@ from lmkit.channel.lexicon.words import (
     Lexicon,
     marked,
 )
-from lmkit.runtime.kernels import specialized
+from lmkit.runtime.kernels import bound
 from lmkit.text.tokens.chunks import UNKNOWN
 from lmkit.text.tokens.hunspell import Hunspell
 from lmkit.text.tokens.tokenizer import composed
@@ -36,7 +36,7 @@ FARTHER = Beam(64, 6.0, 12.0)  # if that finds nothing convincing
 THOROUGH = Beam(300, 7.0, 16.0)
 CONVINCING = 3.0  # the cost of the best word's edits
 UNSUSPECTED = -1.5  # the log10 odds of a typo, below which an attested word needs no far search
-SHORTEST_HABIT = 7  # letters; a shorter word that recurs, as `recv` does, is more often jargon
+LONG_WORD = 7  # letters; shorter ones often look like a regular form, or a known typo, by chance
 VERY_REGULAR = 0.2  # the reliability of an alternation, such as the plural
 TYPO_IN_TRAINING = -3.5  # log10 of the chance that such a word of the model's is meant all the same
 FOREIGN_WORD = -2.8  # log10 of the probability of a common word, in a sentence of its language
@@ -60,7 +60,8 @@ class Candidates:
         self.of = lru_cache(REMEMBERED)(self._of_piece)
         self._of_word = lru_cache(REMEMBERED)(self._confusion_set)
         example = Request(marked(""), 0, True, NOWHERE, 0, 0, 0)
-        self._rows = specialized(confusion_set, self.lexicon.arrays, example)
+        self._rows = bound(confusion_set, self.lexicon.arrays, example)
+        self._own_rows = bound(confusion_set, (personal or self.lexicon).arrays, example)
 
     def alone(self, typed: str, k: int) -> np.ndarray:
         """The edits of a word that is known to be wrong, from a thorough search."""
@@ -118,9 +119,7 @@ class Candidates:
     def _confusion_set(self, word: str, is_lower: bool) -> bytes:
         language = self.language
         if self.personal and (number := self.personal.number(word)):
-            rows = self._rows(
-                self.personal.arrays, Request(marked(word), number, True, NOWHERE, 0, 0, 0)
-            )
+            rows = self._own_rows(Request(marked(word), number, True, NOWHERE, 0, 0, 0))
             rows[0]["is_personal"] = True
         elif (number := self.lexicon.number(word)) and language.is_right(number, is_lower):
             token, _, _, flags = self.lexicon.fields(number)
@@ -165,14 +164,30 @@ class Candidates:
         inflected, prefixed = language.morphology.formation(word, self._known)
         kept["inflected"] = math.log10(1 + 100 * inflected)
         kept["regular"] = inflected > VERY_REGULAR
-        if prefixed:
-            kept["prefixed"] = math.log10(1 + 1000 * prefixed)
-            rows["unprefixed"] = kept["prefixed"] * (rows["first_letter"] + rows["split"] > 0)
+        kept["prefixed"] = math.log10(1 + 1000 * prefixed)
         kept["attested" if attested else "new"] = 1
         if attested:
             kept["attested_surprisal"], kept["attested_suspicion"], kept["listed"] = attested
-            if len(word) >= SHORTEST_HABIT and attested.suspicion > -1 and not attested.is_listed:
-                rows["is_habit"] = rows["one_edit"]
+        if prefixed:
+            edits = rows[1:]
+            is_near = edits["one_edit"] > edits["first_letter"]
+            edits["unprefixed"] = kept["prefixed"] * ~is_near * (edits["words"] > 0)
+        if len(word) >= LONG_WORD:
+            self._describe_ending(kept, rows[1:], word, attested)
+
+    def _describe_ending(
+        self, kept: np.void, edits: np.ndarray, word: str, attested: Attested | None
+    ) -> None:
+        """Tells a rare form of a right word, as `allowlists` is, from a common misspelling."""
+        if kept["regular"] or kept["prefixed"] > 1:
+            edits["reinflected"] = edits["only_ending"]
+        if attested and attested.suspicion > -1 and not attested.is_listed:
+            # A word that only lacks an ending, as `checkin` does, is more often a term.
+            edits["is_habit"] = edits["one_edit"] > edits["only_ending"]
+        if kept["regular"] and not edits["is_habit"].any():
+            bases = self.language.morphology.bases(word)
+            stems = [stem for stem in (word[:-1], word[:-2]) if bases.get(stem, 0) > VERY_REGULAR]
+            kept["suffixed"] = bool(self._known(stems))
 
     def _known(self, words: list[str]) -> set[str]:
         numbered = zip(words, self.lexicon.numbers(" ".join(words)), strict=False)
@@ -191,12 +206,12 @@ class Candidates:
             beam = Beam(beam.states, beam.width, 3.0 + len(word))
         barred = self.barred | REGIONAL * is_real  # either side's spelling is right
         request = Request(marked(word), number, is_real, beam, k, barred, 0)
-        rows = self._rows(self.lexicon.arrays, request)
+        rows = self._rows(request)
         if not number:
             rows[0]["surprisal_of_token"] = self.language.surprisal[UNKNOWN]
         if self.personal and beam.states:
             request = request._replace(number=0, first_entry=len(self.lexicon.words))
-            own = self._rows(self.personal.arrays, request)[1:]
+            own = self._own_rows(request)[1:]
             own["real_surprisal"] = is_real * min(self.lexicon.fields(number)[2], 9)
             rows = np.concatenate([rows, own])
         return rows

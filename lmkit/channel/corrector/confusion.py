@@ -42,8 +42,9 @@ def describe_entry(row: Any, lexicon: LexiconArrays, number: int, letters: np.nd
 
 
 @kernel
-def confusion_set(lexicon: LexiconArrays, request: Request) -> np.ndarray:
-    """The word as typed, up to k other entries, and the likeliest split."""
+def confusion_set(handle: Any, request: Request) -> np.ndarray:
+    """The word as typed, up to k other entries of a lexicon, and the likeliest split."""
+    lexicon = handle.value
     typed, own, is_real = request.marked[1:-1], request.number, request.is_real
     nearby, columns, letters = lexicon.nearby, lexicon.columns, np.empty(64, np.uint32)
     found, split = [(0.0, 0, 0.0)][:0], [0][:0]
@@ -111,6 +112,7 @@ def _describe_edit(
         row.one_edit = cost < 1 or edit > 0
         row.swap = edit == spelling.SWAP and row.flags & FAMILIAR != 0
     row.first_letter, row.longer = word[0] != typed[0], max(min(len(word) - len(typed), 2), -2)
+    row.only_ending = spelling.same_start(word, typed) >= len(typed) - 1
     row.doubling = spelling.same_but_for_doubling(word, typed)
     row.possessive = spelling.is_possessive(word) and not row.flags & FAMILIAR
     row.familiar, row.obscure = row.flags & FAMILIAR != 0, row.flags & OBSCURE != 0

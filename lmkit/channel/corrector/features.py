@@ -40,7 +40,8 @@ SPELLING = (
     "real_split",
     "split_surprisal",  # the sum of theirs
     "split_compound",  # none of them is a function word, so together they may well be a term
-    "unprefixed",  # `prefixed`, below, if the edit undoes the prefix
+    "unprefixed",  # `prefixed`, below, unless one plain edit keeps the first letter
+    "reinflected",  # a regular form of a known word would change in its ending alone
     "merge",
     "merge_surprisal",
     # For keeping a non-word, as a name or a term:
@@ -54,6 +55,7 @@ SPELLING = (
     "attested_suspicion",
     "inflected",  # as in `Formation`
     "regular",  # its base is known, and that ending is among the commonest
+    "suffixed",  # it is long, no known typo, and its base with a letter or two added, as a plural is
     "prefixed",
 )
 # These depend on its place too.
@@ -99,6 +101,7 @@ OPTION = np.dtype(
         ("last", np.int32),
         ("uses", np.int32),  # of a kept non-word in the text, once it is in a lattice
         ("is_personal", np.int32),  # whether what was typed is one of the user's own words
+        ("only_ending", np.int32),  # whether the candidate keeps all but the last typed letter
         ("is_habit", np.int32),  # whether it mends a misspelling that many writers always make
         ("key", np.int64),  # see `spelling.key_of`
     ],

@@ -26,11 +26,11 @@ def is_possessive(word: np.ndarray) -> bool:
 
 @leaf
 def one_starts_other(a: np.ndarray, b: np.ndarray) -> bool:
-    return _same_start(a, b) == min(len(a), len(b)) > 4
+    return same_start(a, b) == min(len(a), len(b)) > 4
 
 
 @leaf
-def _same_start(a: np.ndarray, b: np.ndarray) -> int:
+def same_start(a: np.ndarray, b: np.ndarray) -> int:
     same = 0
     while same < min(len(a), len(b)) and a[same] == b[same]:
         same += 1
@@ -55,7 +55,7 @@ def same_but_for_doubling(a: np.ndarray, b: np.ndarray) -> bool:
 @leaf
 def single_edit(a: np.ndarray, b: np.ndarray) -> int:
     """The one edit that lies between two words, or 0."""
-    start, i, j = _same_start(a, b), len(a), len(b)
+    start, i, j = same_start(a, b), len(a), len(b)
     while start < min(i, j) and a[i - 1] == b[j - 1]:
         i, j = i - 1, j - 1
     if i == j == start + 2:

@@ -28,6 +28,9 @@ CARELESS = "We realy beleive that the goverment shuold lisen to teh peopel. "
         "I lost my airpods, brb.",
         "ii. moral rights",
         "The input is unvalidated, so we are sunsetting it.",
+        "The unencoded bytes are returned as they are.",
+        "Remove the leading whitespaces from objects with immortal refcounts.",
+        "The plugin monkeypatches the stream.",
         "Nie wiem, czy to jest dobry pomysl.",
         "Saya tidak tahu apa yang terjadi di sana.",
         "Je ne sais pas ce que tu veux dire.",
@@ -51,6 +54,17 @@ def test_kept(corrector, text):
 )
 def test_mended(corrector, typed, intended):
     assert corrector.correct(typed).text == intended
+
+
+def test_a_word_that_the_text_uses_is_a_likelier_candidate(corrector):
+    def chance(word, text):
+        query = corrector.pose(f"{text} I saw the hoase there.")
+        answer = query.run()
+        *_, option = (each for each in query.options() if each.text == word)
+        return answer[option.language][option.place]
+
+    for used, other in ("horse", "house"), ("house", "horse"):
+        assert chance(used, f"We like the {used}.") > chance(used, f"We like the {other}.")
 
 
 def test_the_error_rate_is_inferred_and_sets_the_odds_of_an_edit(corrector):

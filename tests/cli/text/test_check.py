@@ -149,6 +149,18 @@ def test_a_typo_that_recurs_is_found_where_the_right_word_is_far_commoner(run):
     assert run("check", status=1).count(b"handeler -> handler") == 4
 
 
+def test_a_term_that_recurs_beside_a_common_word_is_not_rewritten(run):
+    text = "Start the python interpreter first.\n\n" * 40 + "Use pythonw on Windows.\n\n" * 3
+    write({"a.md": text})
+    run("correct --in-place .")
+    assert Path("a.md").read_text() == text
+
+
+def test_a_known_misspelling_is_found_however_often_it_is_made(run):
+    write({f"{n}.md": "You will recieve a reply from the server.\n" for n in range(12)})
+    assert run("check", status=1).count(b"recieve -> receive") == 12
+
+
 def test_annotations_escape_what_github_would_read(run):
     write({"a,b:c%\n::error.md": TYPO})
     [line] = run("check --github", status=1).decode().splitlines()
