@@ -150,6 +150,8 @@ def _merge(text: Context, lexicon: LexiconArrays, barred: int, i: int) -> int:
     left, right = text.tokens[i - 1], text.tokens[i]
     if not (left.is_word and right.is_word) or right.start != left.end + 1 or right.before:
         return 0
+    if (left.before | text.tokens[i + 1].before) & HYPHEN:  # as in `the j-th is`, or `a non-zero`
+        return 0
     letters = text.letters
     number = spelled(
         lexicon.spellings, letters[left.start : left.end], letters[right.start : right.end]

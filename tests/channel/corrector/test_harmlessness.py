@@ -31,6 +31,7 @@ CARELESS = "We realy beleive that the goverment shuold lisen to teh peopel. "
         "The unencoded bytes are returned as they are.",
         "Remove the leading whitespaces from objects with immortal refcounts.",
         "The plugin monkeypatches the stream.",
+        "The i-th best with the j-th is behind the other pairs.",
         "Nie wiem, czy to jest dobry pomysl.",
         "Saya tidak tahu apa yang terjadi di sana.",
         "Je ne sais pas ce que tu veux dire.",
