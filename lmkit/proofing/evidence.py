@@ -9,7 +9,7 @@ from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.decision import Finding
 from lmkit.channel.corrector.features import OPTION
 from lmkit.channel.corrector.options import cache_of
-from lmkit.channel.corrector.scanner import Piece, Scanned
+from lmkit.channel.corrector.scanner import Piece, Scanned, folded, word_key
 from lmkit.proofing.documents import Document
 
 OFTEN = 10  # uses, from which a word is right, unless a word one edit away has more
@@ -36,19 +36,20 @@ class Evidence:
         self.corrector = corrector
         self.right = set[str]().union(*(page.document.identifiers for page in pages))
         self.cache = cache = cache_of(page.scanned for page in pages)
-        pieces = list(set[Piece]().union(*(page.scanned.pieces for page in pages)))
-        counts = cache.count(np.array([piece.key for piece in pieces], np.int64))
+        pieces = set[Piece]().union(*(page.scanned.pieces for page in pages))
+        words = [piece for piece in pieces if isinstance(piece, str)]
+        keys = np.fromiter(map(word_key, words), np.int64)
         slips = {}
-        for piece, uses in zip(pieces, counts.tolist(), strict=True):
-            if uses > 1 and piece.word and piece.word not in self.right:
-                rows = np.frombuffer(corrector.sources[0].of(piece), OPTION)
+        for typed, key, uses in zip(words, keys.tolist(), cache.count(keys).tolist(), strict=True):
+            if uses > 1 and (word := folded(typed)) not in self.right:
+                rows = np.frombuffer(corrector.sources[0].of(typed), OPTION)
                 if rows[0]["is_real"] or rows["is_habit"].any():
                     continue
                 rival = cache.count(rows["key"][rows["one_edit"] > 0]).max(initial=0)
                 if uses >= max(OFTEN, rival):
-                    self.right.add(piece.word)
-                elif uses <= most_slips and rival >= COMMONER * uses and len(piece.word) > 4:
-                    slips[piece.key] = uses
+                    self.right.add(word)
+                elif uses <= most_slips and rival >= COMMONER * uses and len(word) > 4:
+                    slips[key] = uses
         for key, uses in slips.items():
             cache.add([key], [-uses])  # its repeats prove nothing
 

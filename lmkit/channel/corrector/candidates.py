@@ -84,23 +84,20 @@ class Candidates:
         return self.lexicon.words.forms[entry]
 
     def _of_piece(self, piece: Piece) -> bytes:
-        if not piece.word:
-            return self._of_token(piece.token)
-        is_lower = piece.typed == piece.word
-        found = self._of_word(piece.word, is_lower)
+        if isinstance(piece, int):
+            return self._of_token(piece)
+        word = folded(piece)
+        is_lower = piece == word
+        found = self._of_word(word, is_lower)
         if self.dictionaries and not np.frombuffer(found, OPTION)[0]["is_real"]:
-            typed = composed(piece.typed)
+            typed = composed(piece)
             if any(typed in dictionary for dictionary in self.dictionaries):
-                number = self.lexicon.number(piece.word)
-                return self._of_non_word(piece.word, number, is_lower, is_exempt=True).tobytes()
-        return (
-            found
-            if is_lower or self.language.code == "en"
-            else self._in_capitals(piece.typed, found)
-        )
+                number = self.lexicon.number(word)
+                return self._of_non_word(word, number, is_lower, is_exempt=True).tobytes()
+        return found if is_lower or self.language.code == "en" else self._in_capitals(piece, found)
 
     def _of_token(self, token: int) -> bytes:
-        """One that is only context, or a gap."""
+        """One that is only context."""
         kept, surprisal = np.zeros(1, OPTION)[0], self.language.surprisal[token]
         kept["token"], kept["key"], kept["entry"], kept["words"] = token, token, KEPT, 1
         kept["is_real"] = 1

@@ -3,8 +3,6 @@
 import re
 import struct
 from functools import lru_cache
-from itertools import chain, count
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +11,10 @@ from lmkit.channel import words_in
 from lmkit.channel.corrector.spelling import key_of
 from lmkit.channel.lexicon.language import Language
 from lmkit.channel.lexicon.search import code_points
+from lmkit.engine.chain.ngram_counts import ROOT, NgramCounts, made_child
 from lmkit.runtime.kernels import kernel
 from lmkit.text.prose.mask import BREAK, OBJECT
-from lmkit.text.tokens.chunks import END, START, UNKNOWN
+from lmkit.text.tokens.chunks import END, START
 from lmkit.text.tokens.sentences import mark_sentences
 from lmkit.text.tokens.tokenizer import composed, fold
 
@@ -23,12 +22,14 @@ REMEMBERED = 1 << 16  # chunks, and pieces
 LONGEST_SENTENCE = 400  # tokens; a longer one is decided a part at a time
 
 LOWER, OPENING, CAPITAL, UPPER = range(4)  # OPENING is a capital that the place accounts for
-# What a piece is or holds. The first two are tokens, and the others lie between tokens.
+# What a part of a chunk is or holds. The first two are tokens, and the others lie between tokens.
 WORD, FIXED, STOP, PAUSE, NEWLINE, HYPHEN, OPENER, SIGN = (1 << bit for bit in range(8))
-_SIGNS = {STOP: ".!?…", PAUSE: ',;:()"“”—–', NEWLINE: "\n" + BREAK, OPENER: ':.!?"“'}
+_SIGNS = {STOP: set(".!?…"), PAUSE: set(',;:()"“”—–'), OPENER: set(':.!?"“')}
 _CHUNK = re.compile(r"\S+ ?|\s+")
-_PIECE = np.dtype([("key", "i8"), ("width", "i8"), ("kind", "i4"), ("case", "i4")])
-_pack_piece = struct.Struct("qqii").pack
+_PART = np.dtype([("hash", "i8"), ("key", "i8"), ("width", "i8"), ("kind", "i4"), ("case", "i4")])
+_part = struct.Struct("qqqii").pack
+
+Piece = str | int  # a word as it was typed, or a token that is only context
 
 TOKEN = np.dtype(
     [
@@ -40,23 +41,6 @@ TOKEN = np.dtype(
         ("before", np.int32),  # the kinds of what lies between it and the token before
     ]
 )
-
-
-class Piece:
-    """A word, a token that is only context, or a gap. Equal pieces are mostly one object."""
-
-    __slots__ = "key", "record", "token", "typed", "word"
-
-    def __init__(self, kind: int, typed: str = "", token: int = UNKNOWN) -> None:
-        self.typed, self.token = typed, token
-        self.word = folded(typed) if kind == WORD else ""
-        self.key = key_of(code_points(self.word)) if self.word else token
-        self.record = _pack_piece(
-            self.key, len(typed), kind, case_of(typed) if self.word else LOWER
-        )
-
-
-_MARKS = Piece(FIXED, token=START), Piece(FIXED, token=END)
 
 
 class Scanned(NamedTuple):
@@ -72,28 +56,28 @@ class Scanner:
     def __init__(self, languages: list[Language]) -> None:
         self.languages, self.model = languages, languages[0].model
         self.digits = languages[0].edits.misread_digits() if languages[0].edits else ""
-        self._pieces = lru_cache(REMEMBERED)(self._cut)
-        self._fixed = lru_cache(REMEMBERED)(self._cut_signs)
-        self._piece = lru_cache(REMEMBERED)(Piece)
+        self._parts = lru_cache(REMEMBERED)(self._cut)
+        self._signs = lru_cache(REMEMBERED)(self._cut_signs)
 
     def scan(self, prose: str) -> Scanned:
         marked = mark_sentences(prose.replace("\r\n", " \n").replace("\r", "\n"))
-        pieces = [*chain.from_iterable(map(self._pieces, _CHUNK.findall(marked)))]
-        numbers = dict(zip(dict.fromkeys(chain(_MARKS, pieces)), count()))
-        records = np.frombuffer(b"".join(map(attrgetter("record"), numbers)), _PIECE)
-        sequence = np.fromiter(map(numbers.__getitem__, pieces), np.int32, len(pieces))
-        return Scanned(*_sentences(sequence, records), list(numbers))
+        parts = np.frombuffer(b"".join(map(self._parts, _CHUNK.findall(marked))), _PART)
+        seen = NgramCounts.empty(1 << (len(parts) + 2).bit_length())
+        tokens, keys, first_token, firsts = _sentences(parts, seen)
+        pieces = [marked[start:end] or key for start, end, key in firsts]
+        return Scanned(tokens, keys, first_token, [START, END, *pieces])
 
-    def _cut(self, chunk: str) -> list[Piece]:
-        pieces: list[Piece] = []
-        end = 0
+    def _cut(self, chunk: str) -> bytes:
+        """Its words, the tokens that are only context and the gaps, as an array of `_PART`."""
+        parts, end = b"", 0
         for start, stop in words_in.spans(chunk.rstrip(), self.digits):
             if "'" in chunk or "’" in chunk:
                 start, stop = self._without_clitic(chunk, start, stop)
-            pieces += self._fixed(chunk[end:start]) if end < start else ()
-            pieces.append(self._piece(WORD, chunk[start:stop]))
+            typed = chunk[start:stop]
+            parts += self._signs(chunk[end:start]) if end < start else b""
+            parts += _part(hash(typed), word_key(typed), len(typed), WORD, case_of(typed))
             end = stop
-        return pieces + self._fixed(chunk[end:]) if end < len(chunk) else pieces
+        return parts + self._signs(chunk[end:]) if end < len(chunk) else parts
 
     def _without_clitic(self, chunk: str, start: int, stop: int) -> tuple[int, int]:
         word = fold(chunk[start:stop])
@@ -103,18 +87,25 @@ class Scanner:
                     return stem.start, stem.stop
         return start, stop
 
-    def _cut_signs(self, text: str) -> list[Piece]:
+    def _cut_signs(self, text: str) -> bytes:
         """It is only context, so the start of a long one will do."""
+        kind = NEWLINE * ("\n" in text or BREAK in text) | HYPHEN * (text == "-")
+        if text.isspace():
+            return _part(0, 0, len(text), kind, LOWER)
         start = re.sub(f"{OBJECT}+", " <unk> ", text[: words_in.LONGEST_CHUNK])
-        tokens = self.model.encode(start).tolist() if text.strip() else []
+        tokens = self.model.encode(start).tolist()
         if text.startswith(("'", "’")) and text.rstrip(" .,;:!?)")[1:].isalpha():
             tokens = []  # a clitic, which the model would take for a word
         last = re.search(rf"[^\w{OBJECT}]*\Z", text[-16:])[0]  # type: ignore[index]
-        kind = sum(bit for bit, signs in _SIGNS.items() if any(map(last.__contains__, signs)))
-        kind |= NEWLINE * ("\n" in text or BREAK in text) | HYPHEN * (text == "-")
-        kind |= SIGN * (not text.isspace())
-        context = [self._piece(FIXED, "", token) for token in tokens if token not in (START, END)]
-        return [*context, self._piece(kind, text)]
+        kind |= SIGN | sum(bit for bit, signs in _SIGNS.items() if not signs.isdisjoint(last))
+        context = [
+            _part(each, each, 0, FIXED, LOWER) for each in tokens if each not in (START, END)
+        ]
+        return b"".join(context) + _part(0, 0, len(text), kind, LOWER)
+
+
+def word_key(typed: str) -> int:
+    return key_of(code_points(folded(typed)))
 
 
 def folded(typed: str) -> str:
@@ -129,37 +120,38 @@ def case_of(typed: str) -> int:
 
 @kernel
 def _sentences(
-    sequence: np.ndarray, pieces: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    parts: np.ndarray, seen: NgramCounts
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[tuple[int, int, int]]]:
+    """Most of `Scanned`, and the span and key of each new piece. `seen` numbers those, from 2."""
     room = 4
-    for number in sequence:
-        room += 3 * (pieces[number].kind & (WORD | FIXED) != 0)
-    tokens, first_token = np.zeros(room, TOKEN), np.zeros(room // 3 + 1, np.int64)
+    for part in parts:
+        room += 3 * (part.kind & (WORD | FIXED) != 0)
+    tokens, keys = np.zeros(room, TOKEN), np.empty(room, np.int64)
+    first_token, firsts = np.zeros(room // 3 + 1, np.int64), [(0, 0, 0)][:0]
     size, sentences, place, gap = 0, 0, 0, NEWLINE
-    for i in range(len(sequence) + 1):
-        piece = pieces[sequence[i] if i < len(sequence) else 0]
-        if not piece.kind & (WORD | FIXED):
-            gap |= piece.kind
-            place += piece.width
+    for i in range(len(parts) + 1):
+        if i < len(parts) and not parts[i].kind & (WORD | FIXED):
+            gap |= parts[i].kind
+            place += parts[i].width
             continue
         is_long = sentences and size - first_token[sentences - 1] > LONGEST_SENTENCE
-        if gap & NEWLINE or is_long or i == len(sequence):
+        if gap & NEWLINE or is_long or i == len(parts):
             if sentences:
                 _settle_capitals(tokens[first_token[sentences - 1] : size])
-                tokens[size].piece, tokens[size].before = 1, gap
+                tokens[size].piece, tokens[size].before, keys[size] = 1, gap, END
                 size += gap & STOP != 0
-            tokens[size].piece, first_token[sentences] = 0, size
+            tokens[size].piece, keys[size], first_token[sentences] = 0, START, size
             size, sentences, gap = size + 1, sentences + 1, OPENER
-        if i < len(sequence):
-            token = tokens[size]
-            token.start, token.end, token.piece = place, place + piece.width, sequence[i]
-            token.case = OPENING if piece.case == CAPITAL and gap & OPENER else piece.case
-            token.is_word, token.before = piece.kind == WORD, gap
-            size, place, gap = size + 1, place + piece.width, 0
-    keys = np.empty(size, np.int64)
-    for i in range(size):
-        keys[i] = pieces[tokens[i].piece].key
-    return tokens[:size], keys, first_token[:sentences]
+        if i < len(parts):
+            token, part = tokens[size], parts[i]
+            token.start, token.end, keys[size] = place, place + part.width, part.key
+            token.piece = made_child(seen, ROOT, part.hash)
+            token.case = OPENING if part.case == CAPITAL and gap & OPENER else part.case
+            token.is_word, token.before = part.kind == WORD, gap
+            if token.piece == len(firsts) + 2:
+                firsts.append((token.start, token.end, part.key))
+            size, place, gap = size + 1, place + part.width, 0
+    return tokens[:size], keys[:size], first_token[:sentences], firsts
 
 
 @kernel

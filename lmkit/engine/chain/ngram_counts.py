@@ -81,7 +81,8 @@ def count(counts: NgramCounts, context: int, state: int) -> int:
 
 
 @leaf
-def _made_child(counts: NgramCounts, parent: int, state: int) -> int:
+def made_child(counts: NgramCounts, parent: int, state: int) -> int:
+    """A new node takes the next number. There must be room for it."""
     slot = _slot(counts, parent, state)
     if counts.slots[slot] == UNSEEN:
         node = counts.nodes[counts.size[0]]
@@ -100,8 +101,8 @@ def _add(counts: NgramCounts, states: np.ndarray, times: np.ndarray, order: int,
         for length in range(min(order, place + 1) if times[place] else 0):
             parent = signed(ROOT)
             for state in states[place - length : place]:
-                parent = _made_child(counts, parent, state)
-            context, node = counts.nodes[parent], _made_child(counts, parent, states[place])
+                parent = made_child(counts, parent, state)
+            context, node = counts.nodes[parent], made_child(counts, parent, states[place])
             before = counts.nodes[node].count
             counts.nodes[node].count = before + times[place]
             context.total += times[place]
