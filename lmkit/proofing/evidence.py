@@ -43,7 +43,7 @@ class Evidence:
         for typed, key, uses in zip(words, keys.tolist(), cache.count(keys).tolist(), strict=True):
             if uses > 1 and (word := folded(typed)) not in self.right:
                 rows = np.frombuffer(corrector.sources[0].of(typed), OPTION)
-                if rows[0]["is_real"] or rows["is_habit"].any():
+                if rows[0]["is_real"] or rows["is_common_typo"].any():
                     continue
                 rival = cache.count(rows["key"][rows["one_edit"] > 0]).max(initial=0)
                 if uses >= max(OFTEN, rival):

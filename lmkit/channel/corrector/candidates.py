@@ -180,8 +180,8 @@ class Candidates:
             edits["reinflected"] = edits["only_ending"]
         if attested and attested.suspicion > -1 and not attested.is_listed:
             # A word that only lacks an ending, as `checkin` does, is more often a term.
-            edits["is_habit"] = edits["one_edit"] > edits["only_ending"]
-        if kept["regular"] and not edits["is_habit"].any():
+            edits["is_common_typo"] = edits["one_edit"] > edits["only_ending"]
+        if kept["regular"] and not edits["is_common_typo"].any():
             bases = self.language.morphology.bases(word)
             stems = [stem for stem in (word[:-1], word[:-2]) if bases.get(stem, 0) > VERY_REGULAR]
             kept["suffixed"] = bool(self._known(stems))

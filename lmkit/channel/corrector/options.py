@@ -227,7 +227,7 @@ def _describe_context(option: Any, text: Context, difficulty: float) -> None:
         option.merge_repeated = gain(pairs, typed.key, _chance(typed), True)
         option.merge_stored = text.stored[last] > 1
     elif not option.is_real:
-        option.repeated = 0.0 if option.is_habit else gain(words, typed.key, 0.0, True)
+        option.repeated = 0.0 if option.is_common_typo else gain(words, typed.key, 0.0, True)
     else:
         option.real_repeated = gain(words, typed.key, _chance(typed), True)
         option.stored = (text.stored[last] > 1) + (text.stored[last + 1] > 1)

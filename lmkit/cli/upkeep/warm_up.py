@@ -31,8 +31,9 @@ _BLANKS = 'fill -m {0} --explain "I _ _ my ph_"\n'
 _LISTING = "list -m {0}\nconvert {0} listed.arpa\n"
 _CHANNEL = """
     correct -m {0} "How can I phome myphoen, Zorblat? A apple is is new."
-    check -m {0} notes.txt typos.md --words words.txt
+    check -m {0} notes.txt themes.txt typos.md --words words.txt
     suggest -m {0} "how can I pho"
+    suggest -m {0} "Ask Zorb to phone you, and ask Zorb "
     suggest -m {0} --words words.txt "how can I "
     suggest -m {0} --keypad 4663 "I am going "
 """
