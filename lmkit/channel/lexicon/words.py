@@ -147,9 +147,8 @@ class Lexicon:
         token, _, surprisal, flags, _ = self.columns
         lengths = self.words.words.stops - self.words.words.starts
         barred = (token == UNKNOWN) | (flags & (OFFENSIVE | WITHHELD) > 0)
-        barred |= (lengths <= 2) & (
-            surprisal > 1.5 + lengths
-        )  # most short entries are abbreviations
+        is_abbreviation = (lengths <= 2) & (surprisal > 1.5 + lengths)  # as most short entries are
+        barred |= is_abbreviation
         return np.where(barred, np.inf, surprisal + PIECE_COST).astype(np.float32)
 
     def to_contents(self) -> Contents:

@@ -25,9 +25,8 @@ def phrase_sets(bags: Bags, size: int, phrases: np.ndarray) -> sparse.csr_array:
 
 
 def find_phrases(bags: Bags, size: int) -> np.ndarray:
-    pairs = np.unique(_pairs(bags, size)[1], return_counts=True)[
-        0
-    ]  # which sorts; hashing is slower
+    # With counts `np.unique` sorts, which is quicker than its hashing.
+    pairs, _ = np.unique(_pairs(bags, size)[1], return_counts=True)
     follows = _sets(*np.divmod(pairs, size), (size, size))
     if connected_components(follows, connection="strong")[0] == size:
         return pairs[:0]  # the documents are lists in one fixed order, such as sorted tags

@@ -33,9 +33,8 @@ def read_texts(source: str) -> Iterator[Text]:
     """A text for each file. Raw prose stays raw, as NLTK needs a further download to split it."""
     with _opened(source) as (name, reader, files):
         kinds = [kind.__name__.removesuffix("CorpusReader") for kind in type(reader).__mro__]
-        kinds[1:] = [
-            kind for kind in kinds[1:] if kind != "XML"
-        ]  # only a plain XML reader has plays
+        # Only a plain XML reader has plays.
+        kinds[1:] = [kind for kind in kinds[1:] if kind != "XML"]
         kind = next((kind for kind in kinds if kind in _PROSE or kind in _SENTENCES), None)
         if kind is None and not hasattr(reader, "sents"):
             raise LmkitError(f"{source} is a lexicon or an index, not text; try nltk:brown")
