@@ -42,7 +42,7 @@ class Predictor:
         chances = np.exp(self.next_piece(text), dtype=float)
         totals = sum(np.bincount(row, prior, len(chances)) for row in pieces)
         ratio = (chances / (totals + 1e-30))[pieces].sum(axis=0) ** weight
-        ratio /= ratio @ prior
+        ratio /= (ratio * prior).sum()  # `@` would leave BLAS's threads spinning against PyTorch's
         ratio[:FIRST_WORD] = 1  # the unknown word has no spelling to judge
         return ratio.clip(1e-9, 1e9).astype(np.float32)
 
