@@ -52,8 +52,11 @@ def choices(
         yield doubt.is_real, Choice(features, np.array([*map(is_right, heads)]), is_edit)
 
 
-def solved(some: list[Choice]) -> np.ndarray:
-    """A word with no right option cannot rank them, but shows how often an edit is wrong."""
+def solved(some: list[Choice], is_real: bool) -> np.ndarray:
+    """A word with no right option cannot rank them, but shows how often an edit is wrong.
+
+    That is common for non-words. Tempering real words too would put right ones in doubt.
+    """
     features, is_right, is_edit = map(np.concatenate, zip(*some, strict=True))
     group = np.repeat(np.arange(len(some)), [len(choice.is_right) for choice in some])
     firsts = np.flatnonzero(np.diff(group, prepend=-1))
@@ -71,6 +74,8 @@ def solved(some: list[Choice]) -> np.ndarray:
         return PENALTY * weights @ weights - np.log(wanted).sum(), slope + 2 * PENALTY * weights
 
     weights = optimize.minimize(objective, np.zeros(len(NAMES)), jac=True).x
+    if is_real:
+        return weights
     return weights * calibrating_power(lambda power: posteriors(power * weights), is_right, is_edit)
 
 
@@ -98,7 +103,7 @@ def main(data: Path, work: Path) -> None:
             [choice for fold, is_real, choice in found if fold != without and is_real == kind]
             for kind in (False, True)
         )
-        write(path, [*map(solved, by_kind)])
+        write(path, [*map(solved, by_kind, (False, True))])
 
 
 if __name__ == "__main__":
