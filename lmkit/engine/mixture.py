@@ -36,7 +36,7 @@ class Mixture:
         [factor] = (each for each in network.factors if each.child == self.switch)
         if not isinstance(factor, TableFactor) or len(factor.parents) > 1:
             raise LmkitError(f"{switch} needs a table with one parent at most, to be a switch")
-        self.network, self.parent = network, next((each.name for each in factor.parents), None)
+        self.parent = next((each.name for each in factor.parents), None)
         self.log_table = log10(np.reshape(factor.values, (-1, len(self.switch.states))))
         # Only the parent ever has evidence, so the rest of the network is eliminated once.
         self.log_total = network.plan({}, Probability()).run()

@@ -15,6 +15,7 @@ from lmkit.channel.corrector.decision import Finding
 from lmkit.channel.corrector.network import RATE, document_network
 from lmkit.channel.keyboard.caret import Offer
 from lmkit.channel.keyboard.keyboard import Keyboard
+from lmkit.channel.lexicon.search import code_points
 from lmkit.proofing import documents, report
 from lmkit.proofing.evidence import Evidence, Page
 from lmkit.proofing.project import Project, Run
@@ -142,7 +143,7 @@ class Buffer:
 
 def _shared_ends(old: str, new: str) -> tuple[int, int]:
     """How many characters two texts share at their starts, and then at their ends."""
-    a, b = (np.frombuffer(each.encode("utf-32-le", "surrogatepass"), "u4") for each in (old, new))
+    a, b = code_points(old), code_points(new)
 
     def shared(a: np.ndarray, b: np.ndarray) -> int:
         size = min(len(a), len(b))

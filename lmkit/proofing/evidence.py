@@ -14,8 +14,8 @@ from lmkit.proofing.documents import Document
 
 OFTEN = 10  # uses, from which a word is right, unless a word one edit away has more
 MOST_SLIPS = 5  # how often a project may make the same typo
-MOST_SURE_SLIPS = 2  # for it to be rewritten, as `pythonw` recurs beside `python` too
 COMMONER = 10  # and how many times as often it then has the right word
+MOST_SURE_SLIPS = 2  # as MOST_SLIPS, for rewriting: `pythonw` recurs beside `python` too
 
 
 class Page(NamedTuple):

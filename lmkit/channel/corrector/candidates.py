@@ -61,7 +61,8 @@ class Candidates:
         self._of_word = lru_cache(REMEMBERED)(self._confusion_set)
         example = Request(marked(""), 0, True, NOWHERE, 0, 0, 0)
         self._rows = bound(confusion_set, self.lexicon.arrays, example)
-        self._own_rows = bound(confusion_set, (personal or self.lexicon).arrays, example)
+        if personal:
+            self._own_rows = bound(confusion_set, personal.arrays, example)
 
     def alone(self, typed: str, k: int) -> np.ndarray:
         """The edits of a word that is known to be wrong, from a thorough search."""

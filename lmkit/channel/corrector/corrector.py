@@ -23,7 +23,7 @@ from lmkit.channel.corrector.options import Context, cache_of, options_of, score
 from lmkit.channel.corrector.scanner import Scanned, Scanner
 from lmkit.channel.lexicon.edit_model import LONGEST_WORD, EditModel
 from lmkit.channel.lexicon.english import languages_of
-from lmkit.channel.lexicon.language import Language, personal_surprisals, words_and_dictionaries
+from lmkit.channel.lexicon.language import Language, words_and_dictionaries
 from lmkit.channel.lexicon.search import code_points
 from lmkit.engine.chain.cache import Cache
 from lmkit.engine.chain.network import ProductPlan
@@ -76,9 +76,8 @@ class Corrector:
         if self.neural:
             self.rescorer = rescoring.Rescorer(self.neural, rescoring.shipped_weights())
             self.margin = rescoring.MARGIN
-        own = personal_surprisals(words)
         self.sources = [
-            Candidates(each, each.personal(own), allow_offensive, dictionaries)
+            Candidates(each, each.personal(words), allow_offensive, dictionaries)
             for each in self.languages
         ]
         self.scanner = Scanner(self.languages)

@@ -102,10 +102,7 @@ OPTION = np.dtype(
         ("uses", np.int32),  # of a kept non-word in the text, once it is in a lattice
         ("is_personal", np.int32),  # whether what was typed is one of the user's own words
         ("only_ending", np.int32),  # whether the candidate keeps all but the last typed letter
-        (
-            "is_common_typo",
-            np.int32,
-        ),  # whether it mends a misspelling that many writers always make
+        ("is_common_typo", np.int32),  # whether it mends one that many writers make
         ("key", np.int64),  # see `spelling.key_of`
     ],
     align=True,

@@ -25,7 +25,7 @@ from lmkit.channel.keyboard.recency import (
 )
 from lmkit.channel.lexicon.edit_model import LONGEST_WORD
 from lmkit.channel.lexicon.english import SUSPECT, languages_of
-from lmkit.channel.lexicon.language import as_words, personal_surprisals, words_and_dictionaries
+from lmkit.channel.lexicon.language import as_words, words_and_dictionaries
 from lmkit.channel.lexicon.search import Beam
 from lmkit.channel.lexicon.words import LISTED, NEAR, OFFENSIVE, WITHHELD, Lexicon
 from lmkit.display.tables import Results
@@ -83,7 +83,7 @@ class Keyboard:
         widest = self.languages[-1]
         self._in_case_of, rules = widest.in_case_of, widest.lexicon.rules
         self.rules = rules._replace(cost=read_only(rules.cost + SLIP_COST * (rules.cost > 0.5)))
-        personal = widest.personal(personal_surprisals(words))
+        personal = widest.personal(words)
         self.lexicons = [each.lexicon for each in self.languages] + ([personal] if personal else [])
         self.predictor = None
         if opened := open_neural(neural):

@@ -126,13 +126,14 @@ class Language:
     def _upper(self, text: str) -> str:
         return (text.replace("i", "İ") if self._has_dotless_i else text).upper()
 
-    def personal(self, surprisals: dict[str, float]) -> Lexicon | None:
-        """A lexicon of a user's own words, as they write them."""
-        forms = dict(sorted((fold(form), form) for form in surprisals if _IS_WORD(form)))
+    def personal(self, words: list[str]) -> Lexicon | None:
+        """A lexicon of a user's own words, as they write them. Each word of a phrase counts."""
+        written = filter(_IS_WORD, " ".join(words).split())
+        forms = dict(sorted((fold(form), form) for form in written))
         if not forms:
             return None
         known = Columns(*(each[self.lexicon.words.look_up(forms)] for each in self.lexicon.columns))
-        surprisal = np.minimum(known.surprisal, [surprisals[form] for form in forms.values()])
+        surprisal = np.minimum(known.surprisal, np.full(len(forms), PERSONAL_SURPRISAL))
         columns = known._replace(
             share=10 ** (self.surprisal[known.token] - surprisal),
             surprisal=surprisal,
@@ -247,8 +248,3 @@ def words_and_dictionaries(own: Iterable[str | Hunspell]) -> tuple[list[str], li
     own = list(own)
     words = as_words([each for each in own if not isinstance(each, Hunspell)])
     return words, [each for each in own if isinstance(each, Hunspell)]
-
-
-def personal_surprisals(words: Iterable[str]) -> dict[str, float]:
-    """A user's list, as `Language.personal` takes it. Each word of a phrase counts."""
-    return dict.fromkeys(" ".join(as_words(words)).split(), PERSONAL_SURPRISAL)

@@ -152,9 +152,7 @@ def run_all(portable: bool) -> None:
         said = done.stderr.splitlines()
         cache_notices = [line for line in said if "LMKIT_CACHE" in line]
         if done.returncode or cache_notices:
-            why = (cache_notices or said or [f"its process ended with status {done.returncode}"])[
-                -1
-            ]
+            *_, why = cache_notices or said or [f"its process ended with status {done.returncode}"]
             raise LmkitError(f"could not prepare {part}: {why.removeprefix('lmkit: ')}")
         return part
 
