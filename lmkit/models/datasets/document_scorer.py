@@ -6,6 +6,7 @@ capped. The second is what prose has, and shuffled words, menus and logs lack.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from lmkit.text.tokens.chunks import FIRST_WORD, START, UNKNOWN
 from lmkit.text.tokens.encoding import encode_documents, encode_forms
 from lmkit.text.tokens.vocabulary import Lines
 
+VERSION = 2  # of the measure
 CEILING = 1e30  # finite, so that JSON and 32-bit floats can hold it
 SCALE = 5  # makes up for the cap, so that figures are as large as plain perplexities of prose
 # Surprisals are in log10.
@@ -49,7 +51,23 @@ class _Forms(NamedTuple):
     letters: np.ndarray  # its bytes that belong to a word, beyond the least share
 
 
+class DocumentScores(NamedTuple):
+    """An entry for each text."""
+
+    perplexity: np.ndarray
+    log10: np.ndarray
+    tokens: np.ndarray
+
+
 class DocumentScorer:
+    def __init__(self, models: Sequence[LanguageModel]) -> None:
+        self.measures = list(map(_Measure, models))
+
+    def __call__(self, texts: list[str]) -> list[DocumentScores]:
+        return [DocumentScores(each(texts), *each.plain(texts)) for each in self.measures]
+
+
+class _Measure:
     """Gives each text SCALE * 10 ** (its tokens' mean surprisal), and a blank one NaN.
 
     Repetition and runs of signs are easy to predict and yet no prose, so texts that consist mostly
@@ -86,6 +104,11 @@ class DocumentScorer:
         perplexities[is_junk] = CEILING
         perplexities[[not text or text.isspace() for text in texts]] = np.nan
         return perplexities
+
+    def plain(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        model = self.model
+        encoded = (model.encode(text) for text in texts)
+        return model.score_lines(texts), np.array([np.sum(ids != START) for ids in encoded], int)
 
     def _costs(
         self, forms: Lines, ids: np.ndarray, alone: np.ndarray, word_sizes: np.ndarray

@@ -29,7 +29,7 @@ from lmkit.text.tables import frames
 TASK_SIZE = 1 << 20  # characters
 ROW_GROUP_SIZE = 1 << 26  # bytes
 
-Map = Callable[[Iterable[list[str]]], Iterator[np.ndarray]]
+Map = Callable[[Iterable[list[str]]], Iterator[Any]]
 Batches = Iterator[tuple[Any, list[str]]]  # records as they will be written, and their texts
 
 
@@ -47,8 +47,9 @@ def perplexities(
         raise LmkitError("expected many strings; put one in a list")
     if not isinstance(texts, Iterable):
         raise LmkitError(f"expected many strings, not {texts!r:.60}; for a file, use score_dataset")
-    scores = in_order(DocumentScorer(require_model(model)), _grouped(map(require_text, texts), len))
-    return np.concatenate([np.empty(0), *scores])
+    scorer = DocumentScorer([require_model(model)])
+    scores = in_order(scorer, _grouped(map(require_text, texts), len))
+    return np.concatenate([np.empty(0), *(each.perplexity for [each] in scores)])
 
 
 @traced
@@ -80,7 +81,7 @@ def score_dataset(
             provenance.record(files.expand(each))
         outputs.check(output, earlier)
     # The workers of a cluster may not see the model's file.
-    scorer = DocumentScorer(require_model(model).detached())
+    scorer = DocumentScorer([require_model(model).detached()])
     documents = 0
     kept = 0
     with ExitStack() as stack:
@@ -98,7 +99,7 @@ def score_dataset(
                 waiting.append(rows)
                 yield some
 
-        for values in score(texts()):
+        for [(values, _, _)] in score(texts()):
             keep = within(values)
             copy.write(waiting.popleft(), values, keep)
             documents, kept = documents + len(values), kept + int(keep.sum())
@@ -248,7 +249,7 @@ def _mapping(scorer: DocumentScorer, address: Any) -> Iterator[Map]:
             cluster.client.unregister_worker_plugin(name)
 
 
-def _score_on_worker(plugin: str, texts: list[str]) -> np.ndarray:
+def _score_on_worker(plugin: str, texts: list[str]) -> Any:
     import distributed
 
     return distributed.get_worker().plugins[plugin].scorer(texts)
