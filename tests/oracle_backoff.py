@@ -33,7 +33,7 @@ class PlainBackoff:
             grams = [gram for gram in self.entries if len(gram) == length]
             weights = np.array([self.entries[gram] for gram in grams], np.float32).reshape(-1, 2)
             lists.append(NgramList(np.array(grams, np.uint32).reshape(-1, length), *weights.T))
-        return Chain(build_table(lists), [f"w{i}" for i in range(self.size)], START)
+        return Chain(build_table(lists)[0], [f"w{i}" for i in range(self.size)], START)
 
 
 def random_backoff(random, order, size):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lmkit.engine.chain.network import ProductPlan
+from lmkit.formats.ngram import stray_bytes
 from lmkit.kenlm.records import Config, FullScoreReturn, State
 from lmkit.kenlm.sentences import Lookups
 from lmkit.models.ngram import english
@@ -83,7 +84,7 @@ class Model:
 
     def __contains__(self, word: str | bytes) -> bool:
         if isinstance(word, bytes):
-            word = word.decode(errors="surrogateescape")
+            word = stray_bytes.decoded(word)
         return bool(self.lm.places.get(word) or self._id(word))
 
     def __repr__(self) -> str:
@@ -110,9 +111,11 @@ class Model:
     def _bytes(self, text: str | bytes) -> bytes:
         if not isinstance(text, (str, bytes)):
             raise TypeError(f"expected str or bytes, not {type(text).__name__}")
-        if self._fold:
-            text = self._fold(text if isinstance(text, str) else text.decode(errors="replace"))
-        return text.encode() if isinstance(text, str) else text
+        if isinstance(text, bytes):
+            if not self._fold:
+                return stray_bytes.escaped(text)
+            text = stray_bytes.decoded(text)
+        return (self._fold(text) if self._fold else text).encode(errors="surrogatepass")
 
 
 class LanguageModel(Model):

@@ -49,7 +49,7 @@ def _of_sphinx(sphinx: Sphinx, forms: dict[str, str]) -> NgramModel:
         lists.append(NgramList(ids[words][kept], probability[kept], backoff[kept]))
     lists[0] = lists[0].with_gaps(np.array([[UNKNOWN]], np.uint32))
     lists[0].probability[-1] = SPHINX_UNKNOWN
-    return NgramModel(vocabulary, TOKENIZER, normalized(build_table(lists)))
+    return NgramModel(vocabulary, TOKENIZER, normalized(build_table(lists)[0]))
 
 
 def _with_frequencies(table: BackoffTable, frequencies: np.ndarray) -> BackoffTable:

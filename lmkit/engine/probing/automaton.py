@@ -45,7 +45,7 @@ def _step(automaton: ProbingAutomaton, state: Any, word: int) -> tuple[float, in
     """log10 of a word's probability, its n-gram's length, and how many words the next state has."""
     table, known = automaton.table, 0
     while known < len(state) and state[known] != NO_WORD:
-        if not 0 <= state[known] < len(table.numbers):
+        if not 0 <= state[known] < table.layout[0, 1]:
             raise IndexError
         known += 1
     log10, stored, kept = look_up(table, state, known, signed(table.numbers[word]))

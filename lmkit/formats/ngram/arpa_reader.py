@@ -8,14 +8,15 @@ import re
 import numpy as np
 
 from lmkit.engine.chain.backoff import SMALLEST_LOG, BackoffTable, from_log10
+from lmkit.formats.ngram import stray_bytes
 from lmkit.formats.ngram.arpa_words import WordIndex, find_word
-from lmkit.formats.ngram.ngram_lists import NgramList, RepeatedNgramError, build_table
+from lmkit.formats.ngram.ngram_lists import LARGEST_LOG_PROBABILITY, NgramList, build_table
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import HEAD, Location
 from lmkit.runtime.kernels import in_order, in_parallel, kernel, leaf, pieces
 from lmkit.runtime.progress import log, progress
 from lmkit.text.tokens import chunks
-from lmkit.text.tokens.chunks import END, FIRST_WORD, START
+from lmkit.text.tokens.chunks import END, FIRST_WORD, START, UNKNOWN
 from lmkit.text.tokens.vocabulary import MARKS, Vocabulary
 
 LOG_UNLISTED = -100.0  # what KenLM gives the unknown word if a file has none
@@ -42,11 +43,12 @@ def parse_arpa(data: mmap.mmap | bytes, location: Location) -> tuple[Vocabulary,
             lists.append(file.ngrams(spellings, length, count, start, stop))
             advance(stop - start)
     lists[0] = file.with_marks(lists[0])
-    try:
-        return vocabulary, build_table(lists)
-    except RepeatedNgramError as error:
-        ngram = " ".join(vocabulary[word] for word in error.args[0])
-        raise LmkitError(f"{location} lists the n-gram {ngram!r} twice") from None
+    table, repeated = build_table(lists)
+    if repeated:
+        ngram = " ".join(vocabulary[word] for word in repeated[0])
+        others = f", and {len(repeated) - 1:,} more" * (len(repeated) > 1)
+        log.warning("%s repeats %r%s; as in KenLM, the first entry holds.", location, ngram, others)
+    return vocabulary, table
 
 
 def extent(head: bytes) -> int:
@@ -65,6 +67,7 @@ class _ArpaFile:
     def __init__(self, data: mmap.mmap | bytes, location: Location) -> None:
         self.data, self.location = data, location
         self.bytes = np.frombuffer(data, np.uint8)
+        self.has_stray_bytes = False
 
     def error(self, place: int, problem: str) -> LmkitError:
         line = 1 + np.count_nonzero(self.bytes[:place] == _NEWLINE)
@@ -120,27 +123,25 @@ class _ArpaFile:
         """The vocabulary, and the same with its unknown word spelled as the file spells it."""
         listed = set(re.findall(rb"(?m)^[ \t]*\S+[ \t]+(\S+)", self.data[start:stop]))
         unknown = "<UNK>" if b"<UNK>" in listed and b"<unk>" not in listed else "<unk>"
-        try:
-            words = sorted({word.decode() for word in listed} - {*MARKS, unknown})
-        except UnicodeDecodeError as error:
-            place = self.data.find(error.object, start)
-            raise self.error(
-                place, "the word is not UTF-8; convert the file, as with iconv"
-            ) from None
+        words = sorted(set(map(stray_bytes.decoded, listed)) - {*MARKS, unknown})
+        self.has_stray_bytes = stray_bytes.notice(words, self.location)
         vocabulary = Vocabulary.of(words)
         spelled = vocabulary if unknown == MARKS[0] else Vocabulary.of(words, unknown=unknown)
         return vocabulary, WordIndex.of(spelled.strings)
 
     def ngrams(self, words: WordIndex, length: int, count: int, start: int, stop: int) -> NgramList:
         def parse(ends: tuple[int, int]) -> NgramList:
-            ids, logs, failed = _parse(words, self.bytes[ends[0] : ends[1]], length)
+            text = self.bytes[ends[0] : ends[1]]
+            if self.has_stray_bytes:
+                text = np.frombuffer(stray_bytes.escaped(text.tobytes()), np.uint8)
+            ids, logs, failed = _parse(words, text, length)
             if failed >= 0:
-                place = ends[0] + failed
+                place = ends[0] + len(stray_bytes.unescaped(text[:failed].tobytes()))
                 line = self.data[place : place + 200].split(b"\n")[0].decode(errors="replace")
                 raise self.error(
                     place,
-                    f"expected a log probability, {length} of the words in \\1-grams: and perhaps "
-                    f"a backoff, but found {line.strip()!r}",
+                    f"expected a log probability up to 0, {length} of the words in \\1-grams: and "
+                    f"perhaps a backoff, but found {line.strip()!r}",
                 )
             if logs.max(initial=0) > -SMALLEST_LOG:
                 raise self.error(start, f"{logs.max():g} in this section is no log10 of a weight")
@@ -166,6 +167,8 @@ class _ArpaFile:
             raise LmkitError(f"{self.location} has no </s>, so it can end no sentence")
         if START not in unigrams.words:
             log.warning("%s has no <s>, so a sentence's first word gets no context.", self.location)
+        # Of this word alone, KenLM keeps the last entry.
+        unigrams = unigrams.without(np.flatnonzero(unigrams.words == UNKNOWN)[:-1])
         absent = np.setdiff1d(np.arange(FIRST_WORD, dtype=np.uint32), unigrams.words)
         unigrams = unigrams.with_gaps(absent[:, None])
         unigrams.probability[np.isnan(unigrams.probability)] = LOG_UNLISTED
@@ -235,7 +238,7 @@ def _parse_line(
     if at < len(data) and data[at] != _NEWLINE:
         logs[1], at = _number(data, at)
     ended = at == len(data) or data[at] == _NEWLINE
-    return at if ended and not math.isnan(logs[0] + logs[1]) else -1
+    return at if ended and logs[0] <= LARGEST_LOG_PROBABILITY and not math.isnan(logs[1]) else -1
 
 
 @kernel

@@ -10,6 +10,7 @@ import numpy as np
 
 from lmkit.engine.chain.backoff import BackoffTable
 from lmkit.formats import signatures
+from lmkit.formats.ngram import stray_bytes
 from lmkit.formats.ngram.arpa_words import PADDING, padded, put_word
 from lmkit.runtime import files, outputs
 from lmkit.runtime.files import Location
@@ -17,7 +18,7 @@ from lmkit.runtime.kernels import in_order, kernel, leaf, pieces
 from lmkit.runtime.lowering import store_eight
 from lmkit.runtime.progress import progress
 from lmkit.text.tokens.chunks import Strings
-from lmkit.text.tokens.vocabulary import Vocabulary
+from lmkit.text.tokens.vocabulary import Lines, Vocabulary
 
 LOG_ZERO = -99.0
 _DECIMALS = 7  # as many as a float32 weight has to give
@@ -28,7 +29,8 @@ _LAST_ZEROS = (_DIGITS[:, ::-1].cumsum(axis=1) == 0).sum(axis=1).astype(np.int8)
 
 
 def write_arpa(location: Location, vocabulary: Vocabulary, table: BackoffTable) -> None:
-    trie, spellings = table.trie, padded(vocabulary.strings)
+    written = stray_bytes.unescaped(vocabulary.words.data.tobytes())
+    trie, spellings = table.trie, padded(Lines(np.frombuffer(written, np.uint8)).strings)
 
     def lines(length: int, nodes: slice) -> np.ndarray:
         words = trie.ngrams(length, np.arange(nodes.start, nodes.stop))

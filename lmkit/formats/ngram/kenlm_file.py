@@ -16,6 +16,8 @@ import numpy as np
 
 from lmkit.engine.chain.backoff import SMALLEST_LOG
 from lmkit.formats.model_file import damaged
+from lmkit.formats.ngram import stray_bytes
+from lmkit.formats.ngram.ngram_lists import LARGEST_LOG_PROBABILITY
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import Location
 from lmkit.text.tokens.vocabulary import MARKS, Vocabulary
@@ -67,23 +69,31 @@ class KenlmFile:
         return array
 
     def vocabulary(self, count: int) -> tuple[Vocabulary, np.ndarray]:
-        """From the rest of the file. With it comes the id for each of the file's numbers."""
-        text = self.data[self.offset :].decode(errors="backslashreplace")
+        """From the rest of the file. With it comes the id for each of the file's numbers.
+
+        A word that the ARPA file repeated has several numbers.
+        """
+        text = stray_bytes.decoded(self.data[self.offset :])
         *words, rest = text.split("\0")
         self.require(text.startswith(MARKS[0] + "\0"), "its words are not where they should be")
         self.require(len(words) == count and not rest, "it is cut off, or has too many words")
         self.require(all(words) and "\n" not in text, "it has a word that cannot be one")
         distinct = set(words)
-        self.require(len(distinct) == count, "it has a word twice")
         if not distinct.issuperset(MARKS):
             raise self.refused("lacks <s> or </s>")
         ordered = sorted(distinct.difference(MARKS))
+        stray_bytes.notice(ordered, self.location)
         ids = {word: i for i, word in enumerate([*MARKS, *ordered])}
         return Vocabulary.of(ordered), np.array([ids[word] for word in words], np.uint32)
 
     def require_logs(self, logs: np.ndarray) -> np.ndarray:
         """NaN fails too."""
         self.require(logs.max(initial=0) <= -SMALLEST_LOG, "it has a weight that is no log10")
+        return logs
+
+    def require_log_probabilities(self, logs: np.ndarray) -> np.ndarray:
+        is_sound = logs.max(initial=0) <= LARGEST_LOG_PROBABILITY
+        self.require(is_sound, "it has a probability that is above 1, or no number")
         return logs
 
     def require(self, holds: object, otherwise: str) -> None:

@@ -20,8 +20,8 @@ def parse_probing(file: KenlmFile) -> tuple[Vocabulary, ProbingTable]:
         return max(count + 1, int(np.float32(file.multiplier) * np.float32(count)))
 
     version, words = file.take("<u4", 2).tolist()
-    # The count of unigrams leaves out an unknown word that KenLM added.
-    file.require(not version and words - file.counts[0] in (0, 1), "its header makes no sense")
+    # The count of unigrams leaves out an unknown word that KenLM added, and has any repeats of it.
+    file.require(not version and words <= file.counts[0] + 1, "its header makes no sense")
     file.take("V12", buckets(file.counts[0]))
     weights = [("probability", "<f4"), ("backoff", "<f4")]
     weights += [("rest", "<f4")] * (file.structure == WITH_REST_COSTS)
@@ -37,7 +37,8 @@ def parse_probing(file: KenlmFile) -> tuple[Vocabulary, ProbingTable]:
         _verify(file, table, count)
     data = np.frombuffer(file.data, np.uint8)
     floats = data[: file.offset].view("<f4")
-    arrays = data, floats, np.array(layout, np.int64), np.argsort(ids).astype(np.uint32)
+    _, numbers = np.unique(ids, return_index=True)  # of a repeated word, KenLM finds the first
+    arrays = data, floats, np.array(layout, np.int64), numbers.astype(np.uint32)
     return vocabulary, ProbingTable(*map(read_only, arrays))
 
 
@@ -53,6 +54,9 @@ def _verify(file: KenlmFile, table: np.ndarray, count: int) -> None:
 
 
 def _verify_weights(file: KenlmFile, entries: np.ndarray) -> None:
-    file.require_logs(-np.abs(entries["probability"]))
+    """The weights are copied, as a maximum is slow over strided numbers."""
     if "backoff" in (entries.dtype.names or ()):
-        file.require_logs(entries["backoff"].copy())  # a maximum is slow over strided numbers
+        file.require_logs(entries["backoff"].copy())
+        file.require_log_probabilities(-np.abs(entries["probability"]))  # whose sign is a hint
+    else:
+        file.require_log_probabilities(entries["probability"].copy())

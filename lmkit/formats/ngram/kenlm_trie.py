@@ -4,7 +4,7 @@ After the header come the words' hashes, any codebooks, the unigrams, and for ea
 bit-packed records of a word, its weights and, below the top, a pointer to its first child.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from lmkit.engine.chain.backoff import BackoffTable, from_log10
 from lmkit.formats.ngram import kenlm_file
 from lmkit.formats.ngram.bit_fields import packed_size, unpack
 from lmkit.formats.ngram.kenlm_file import KenlmFile
-from lmkit.formats.ngram.ngram_lists import NgramList, RepeatedNgramError, build_table
+from lmkit.formats.ngram.ngram_lists import NgramList, build_table
 from lmkit.runtime.memory import require_memory
 from lmkit.runtime.progress import progress
 from lmkit.text.tokens.vocabulary import Vocabulary
@@ -22,6 +22,7 @@ _UNIGRAM = np.dtype([("probability", "<f4"), ("backoff", "<f4"), ("first_child",
 _QUANTIZED = kenlm_file.QUANTIZED, kenlm_file.QUANTIZED_AND_COMPRESSED
 _COMPRESSED = kenlm_file.COMPRESSED, kenlm_file.QUANTIZED_AND_COMPRESSED
 _BYTES_TO_CONVERT = 48  # for an n-gram, besides its words
+_Guess = Callable[[int, int, int], int]  # where in a width to look, for an offset in a span of keys
 
 
 class _Level(NamedTuple):
@@ -35,24 +36,25 @@ class _Level(NamedTuple):
 
 def parse_trie(file: KenlmFile) -> tuple[Vocabulary, BackoffTable]:
     counts = file.counts
-    file.take("<u8", 1 + counts[0])
+    hashes = file.take("<u8", 1 + counts[0])
+    words = int(hashes[0]) + 1  # in the place of the unknown word's hash is the number of others
+    file.require(words <= counts[0], "it has too many words")  # fewer, if `<unk>` was repeated
     codebooks = _codebooks(file) if file.structure in _QUANTIZED else [{}] * (len(counts) - 1)
-    unigrams = file.take(_UNIGRAM, counts[0] + 2)[:-1]
+    unigrams = file.take(_UNIGRAM, counts[0] + 2)[: words + 1]
     levels = [_level(file, length, books) for length, books in enumerate(codebooks, 2)]
-    vocabulary, ids = file.vocabulary(counts[0])
+    vocabulary, ids = file.vocabulary(words)
     require_memory(
         sum(count * (4 * n + _BYTES_TO_CONVERT) for n, count in enumerate(counts, 1)),
         "convert it on a larger machine, or use a probing file, which is scored in place",
     )
     lists = []
     with progress("Reading", sum(counts), " n-grams") as advance:
-        for listed in _lists(file, ids, unigrams, levels):
+        for listed in _lists(file, ids, hashes[1:words], unigrams, levels):
             lists.append(listed)
             advance(len(listed.words))
-    try:
-        return vocabulary, build_table(lists)
-    except RepeatedNgramError:
-        raise file.damaged("it has an n-gram twice") from None
+    table, repeated = build_table(lists)
+    file.require(not repeated, "its words or n-grams are out of order")
+    return vocabulary, table
 
 
 def _codebooks(file: KenlmFile) -> list[dict[str, np.ndarray]]:
@@ -97,11 +99,14 @@ def _pointer_steps(file: KenlmFile, pointers: int, largest: int) -> tuple[int, n
 
 
 def _lists(
-    file: KenlmFile, ids: np.ndarray, unigrams: np.ndarray, levels: list[_Level]
+    file: KenlmFile, ids: np.ndarray, hashes: np.ndarray, unigrams: np.ndarray, levels: list[_Level]
 ) -> Iterator[NgramList]:
     words, pointers = ids[:, None], unigrams["first_child"].astype(np.int64)
-    logs = (file.require_logs(unigrams[name][:-1]) for name in ("probability", "backoff"))
-    yield NgramList(words, *map(from_log10, logs))
+    probability = from_log10(file.require_log_probabilities(unigrams["probability"][:-1]))
+    backoff = from_log10(file.require_logs(unigrams["backoff"][:-1]))
+    hidden = 1 + _hidden(hashes, np.array([0, len(hashes)]), 2**64 - 1, _rounded_guess)
+    file.require(np.isin(ids[hidden], np.delete(ids, hidden)).all(), "two words have one hash")
+    yield NgramList(words, probability, backoff).without(hidden)
     for count, level in zip(file.counts[1:], levels, strict=True):
         children = np.diff(pointers)
         is_sound = (pointers[0], pointers[-1]) == (0, count) and pointers.min() == 0
@@ -112,7 +117,8 @@ def _lists(
         file.require(earlier.max(initial=0) < len(ids), "an n-gram has a word that it lacks")
         words = np.column_stack([ids[earlier], np.repeat(words, children, axis=0)])
         weights = (_weights(file, level, fields, name) for name in ("probability", "backoff"))
-        yield NgramList(words, *(each[:-1] for each in weights))
+        hidden = _hidden(earlier, pointers, file.counts[0], _exact_guess)
+        yield NgramList(words, *(each[:-1] for each in weights)).without(hidden)
         if "pointer" in fields:
             high = level.steps.searchsorted(np.arange(count + 1, dtype=np.uint64), "right") - 1
             pointers = high << level.widths["pointer"] | fields["pointer"]
@@ -123,7 +129,42 @@ def _weights(
 ) -> np.ndarray:
     if name not in fields:
         return np.ones(len(fields["word"]), np.float32)
+    checked = file.require_log_probabilities if name == "probability" else file.require_logs
     if level.codebooks:
-        return from_log10(file.require_logs(level.codebooks[name]))[fields[name]]
+        return from_log10(checked(level.codebooks[name]))[fields[name]]
     logs = fields[name].view(np.float32)
-    return from_log10(file.require_logs(-logs if name == "probability" else logs))
+    return from_log10(checked(-logs if name == "probability" else logs))
+
+
+def _hidden(keys: np.ndarray, bounds: np.ndarray, largest: int, guess: _Guess) -> np.ndarray:
+    """The places of the keys that KenLM never finds, in the sorted rows between some bounds.
+
+    `build_binary` keeps an entry that the ARPA file repeats. Which of the equal keys then counts
+    depends on where KenLM's interpolation search lands, so this makes the same guesses.
+    """
+    is_repeat = np.concatenate([[False], keys[1:] == keys[:-1], [False]])
+    is_repeat[bounds] = False
+    repeats = np.flatnonzero(is_repeat)
+
+    def is_hidden(place: int) -> bool:
+        row, key = bounds.searchsorted(place, "right"), int(keys[place])
+        before, after, low, high = int(bounds[row - 1]) - 1, int(bounds[row]), 0, largest
+        while before < place < after:
+            at = before + 1 + guess(key - low, high - low, after - before - 1)
+            if keys[at] == key:
+                return at != place
+            if keys[at] < key:
+                before, low = at, int(keys[at])
+            else:
+                after, high = at, int(keys[at])
+        return False  # the row is not sorted
+
+    return np.array(list(filter(is_hidden, np.union1d(repeats - 1, repeats).tolist())), np.int64)
+
+
+def _exact_guess(offset: int, span: int, width: int) -> int:
+    return offset * width // (span + 1)
+
+
+def _rounded_guess(offset: int, span: int, width: int) -> int:
+    return min(int(np.float32(offset) / np.float32(max(span, 1)) * np.float32(width)), width - 1)

@@ -11,6 +11,7 @@ from lmkit.runtime.kernels import in_parallel, kernel, pieces, signed
 from lmkit.runtime.lowering import prefetch
 from lmkit.text.tokens.chunks import START
 
+LARGEST_LOG_PROBABILITY = 0.01  # not 0, as IRSTLM rounds some probabilities to just above 1
 AT_ONCE = 1 << 15  # n-grams, so that what is made of them stays in the processor's cache
 _HALF, _LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)
 _AHEAD = 16  # how early to ask for memory
@@ -29,9 +30,10 @@ class NgramList(NamedTuple):
         gaps = words, np.full(len(words), np.nan, np.float32), np.ones(len(words), np.float32)
         return NgramList(*map(np.concatenate, zip(self, gaps, strict=True)))
 
-
-class RepeatedNgramError(Exception):
-    """The same n-gram is listed twice; `args[0]` holds its words."""
+    def without(self, rows: np.ndarray) -> "NgramList":
+        return (
+            NgramList(*(np.delete(column, rows, axis=0) for column in self)) if len(rows) else self
+        )
 
 
 class _Level(NamedTuple):
@@ -42,14 +44,17 @@ class _Level(NamedTuple):
     backoff: np.ndarray
 
 
-def build_table(lists: list[NgramList]) -> BackoffTable:
-    """The first list has every word of the vocabulary. `lists` is used up, to save memory.
+def build_table(lists: list[NgramList]) -> tuple[BackoffTable, list[np.ndarray]]:
+    """The table, and the words of each n-gram that is listed again. Its first entry holds.
+
+    The first list has every word of the vocabulary. `lists` is used up, to save memory.
 
     Pruning can leave an n-gram without its prefix or suffix, which a table must have. They are
     added at the value that backing off gives them, and the level below is built again.
     """
     one, none = np.ones(1, np.float32), np.zeros(1, np.uint32)
     levels = [_Level(none, none[:0], none, one, one)]
+    repeated: list[np.ndarray] = []
     while len(levels) <= len(lists):
         length, listed = len(levels), lists[len(levels) - 1]
         if len(listed.words) > _LOW_HALF:
@@ -58,13 +63,19 @@ def build_table(lists: list[NgramList]) -> BackoffTable:
         if len(gaps):
             lists[length - 2] = lists[length - 2].with_gaps(np.unique(gaps, axis=0))
             levels.pop()
+            continue
+        level = _sorted_level(levels[-1], listed, parents, suffixes)
+        if isinstance(level, _Level):
+            levels.append(level)
         else:
-            levels.append(_sorted_level(levels[-1], listed, parents, suffixes))
+            repeated.extend(listed.words[level])
+            lists[length - 1] = listed.without(level)
     lists.clear()
     trie = _trie(levels)
     probability = np.concatenate([level.probability for level in levels])
     probability[trie.word == START] = 0  # it is never predicted, whatever a file says
-    return BackoffTable.of(trie, probability, np.concatenate([lv.backoff for lv in levels[:-1]]))
+    backoff = np.concatenate([level.backoff for level in levels[:-1]])
+    return BackoffTable.of(trie, probability, backoff), repeated
 
 
 def _trie(levels: list[_Level]) -> Trie:
@@ -97,11 +108,12 @@ def _located(levels: list[_Level], words: np.ndarray) -> tuple[np.ndarray, np.nd
 
 def _sorted_level(
     below: _Level, listed: NgramList, parents: np.ndarray, suffixes: np.ndarray
-) -> _Level:
+) -> _Level | np.ndarray:
+    """Or, if some rows repeat an earlier one, their numbers."""
     widths, keys = np.zeros(len(below.word), np.uint32), np.empty(len(parents), np.uint64)
-    repeated = _sort_rows(parents, listed.words.astype(np.uint32, copy=False), widths, keys)
-    if repeated != MISSING:
-        raise RepeatedNgramError(listed.words[repeated])
+    if _sort_rows(parents, listed.words.astype(np.uint32, copy=False), widths, keys):
+        rows = (keys & _LOW_HALF).view(np.int64)
+        return rows[1:][(np.diff(keys >> _HALF) == 0) & (np.diff(parents[rows]) == 0)]
     word, suffix = np.empty((2, len(keys)), np.uint32)
     probability, backoff = np.empty((2, len(keys)), np.float32)
 
@@ -119,10 +131,12 @@ def _sorted_level(
 
 
 @kernel
-def _sort_rows(parents: np.ndarray, words: np.ndarray, widths: np.ndarray, keys: np.ndarray) -> int:
+def _sort_rows(
+    parents: np.ndarray, words: np.ndarray, widths: np.ndarray, keys: np.ndarray
+) -> bool:
     """Put each n-gram's last word and its number in `keys`, in the order of the trie.
 
-    Returns the number of a repeated n-gram, or MISSING.
+    Returns whether some n-gram is repeated.
     """
     for parent in parents:
         widths[parent] += 1
@@ -134,6 +148,7 @@ def _sort_rows(parents: np.ndarray, words: np.ndarray, widths: np.ndarray, keys:
         prefetch(keys, places[parents[min(i + _AHEAD, len(parents) - 1)]])
         keys[places[parent]] = np.uint64(words[i, words.shape[1] - 1]) << _HALF | np.uint64(i)
         places[parent] += 1
+    has_repeats = False
     for parent, width in enumerate(widths):
         stop = signed(places[parent])
         start = stop - width
@@ -145,6 +160,5 @@ def _sort_rows(parents: np.ndarray, words: np.ndarray, widths: np.ndarray, keys:
                 keys[place], place = keys[place - 1], place - 1
             keys[place] = key
         for i in range(start + 1, stop):
-            if keys[i] >> _HALF == keys[i - 1] >> _HALF:
-                return signed(keys[i] & _LOW_HALF)
-    return MISSING
+            has_repeats |= keys[i] >> _HALF == keys[i - 1] >> _HALF
+    return has_repeats

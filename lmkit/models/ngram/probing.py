@@ -58,7 +58,9 @@ class ProbingDecoder(Decoder):
 
     def __init__(self, model: ProbingModel) -> None:
         self.empty = (NO_WORD,) * (model.order - 1)
-        self._by_own = np.argsort(model.table.numbers)
+        numbers = model.table.numbers  # with gaps, where the file repeats a word
+        self._by_own = np.zeros(model.table.layout[0, 1], np.int64)
+        self._by_own[numbers] = np.arange(len(numbers))
         super().__init__(model)
 
     def _automaton_of(self, table: Any) -> ProbingAutomaton:

@@ -105,9 +105,9 @@ def test_an_ngram_whose_prefix_or_suffix_was_pruned(load, pruned, score):
         (ARPA.replace("-0.4", "nan"), "line 15"),
         (ARPA.replace("-0.4", "-0,4"), "line 15"),
         (ARPA.replace("\ta 1.5", "\ta b"), "line 15"),
-        (ARPA.replace("1.5 </s>", "a 1.5"), "'a 1.5' twice"),
+        (ARPA.replace("-0.4", "25"), "line 15: expected a log probability up to 0"),
         (ARPA.replace("</s>", "end"), "no </s>"),
-        (ARPA.replace("\ta\t", "\tcaf\udce9\t"), "line 10: the word is not UTF-8"),
+        (re.sub(r"\ba\b", "\udce9" * 9, ARPA).replace("-0.6", "x"), "line 16"),
     ],
     ids=lambda value: ascii(value[:24]),
 )
