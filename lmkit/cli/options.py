@@ -81,6 +81,13 @@ def count_option(default: int) -> Callable[[Command], Command]:
     return click.option("-k", type=kind, default=default, show_default=True, help="How many.")
 
 
+normalize_option = click.option(
+    "--normalize",
+    type=click.Choice(["ccnet"]),
+    help="First put text in lower case, with digits as 0 and no accents, as CCNet does.",
+)
+
+
 def arpa_options(command: Command) -> Command:
     """For what an ARPA file does not say: how text is cut into its tokens."""
     tokenizer = click.option(
@@ -90,19 +97,21 @@ def arpa_options(command: Command) -> Command:
         "model or a tokenizer.json. Or your module:function.",
     )
     unit = click.option("--unit", type=click.Choice(["word", "letter"]), help="For an ARPA file.")
-    return tokenizer(unit(command))
+    return tokenizer(normalize_option(unit(command)))
 
 
 def _loading(model_option: Callable[[Command], Command], command: Command) -> Command:
     @model_option
     @arpa_options
     @functools.wraps(command)
-    def with_model(tokenizer: Any, unit: Any, model: str = "", **options: Any) -> Any:
+    def with_model(
+        tokenizer: Any, unit: Any, normalize: Any, model: str = "", **options: Any
+    ) -> Any:
         def load(name: str | None = None, reads_text: bool = True) -> Any:
             from lmkit.models.ngram.loading import load_stored
 
             opener = lmkit.load if reads_text else load_stored
-            return opener(name or model, tokenizer=tokenizer, unit=unit)
+            return opener(name or model, tokenizer=tokenizer, unit=unit, normalize=normalize)
 
         return command(load=load, **options)
 

@@ -31,7 +31,7 @@ from lmkit.runtime.kernels import in_order
 from lmkit.text.tables import frames
 from lmkit.text.tokens.chunks import END, FIRST_WORD, START, UNKNOWN
 from lmkit.text.tokens.encoding import encode_documents
-from lmkit.text.tokens.subwords import WORD_STARTS, SubwordTokenizer
+from lmkit.text.tokens.subwords import WORD_STARTS, SubwordTokenizer, watched
 from lmkit.text.tokens.tokenizer import GAP, Text, Tokenizer, fold, split_chunks, token_list
 from lmkit.text.tokens.vocabulary import MARKS, Vocabulary
 
@@ -98,7 +98,7 @@ class LanguageModel:
     def __init__(self, vocabulary: Vocabulary, tokenizer: Tokenizer) -> None:
         folding = None if tokenizer.keeps_case else tokenizer.fold
         self.vocabulary = vocabulary.folding(folding, getattr(tokenizer, "number", None))
-        self.tokenizer = tokenizer
+        self.tokenizer = watched(tokenizer, vocabulary)
         self._spelled: dict[int, str] = {}
 
     def save(self, path: Location) -> None:

@@ -32,6 +32,7 @@ def mix(
     size: str | None,
     tokenizer: Any,
     unit: Any,
+    normalize: str | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -42,5 +43,5 @@ def mix(
     from lmkit.models.ngram.loading import load_any
 
     options.claim(output, signatures.LANGUAGE_MODEL, *models, settings["held_out"])
-    loaded = [load_any(name, tokenizer, unit) for name in models]
+    loaded = [load_any(name, tokenizer, unit, normalize) for name in models]
     save_within(lmkit.mix(*loaded, **settings), size, output, as_json)

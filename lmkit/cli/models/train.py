@@ -16,7 +16,16 @@ from lmkit.cli.models.model_output import (
 from lmkit.formats import signatures
 from lmkit.runtime import decoding
 
-MODEL_SETTINGS = {"order", "model", "unit", "pretokenized", "smoothing", "vocabulary", "prune"}
+MODEL_SETTINGS = {
+    "order",
+    "model",
+    "unit",
+    "pretokenized",
+    "normalize",
+    "smoothing",
+    "vocabulary",
+    "prune",
+}
 
 
 def _vocabulary(
@@ -47,6 +56,7 @@ def _vocabulary(
     metavar="NAME",
     help="A SentencePiece model, a tokenizer.json, ids, or your module:function.",
 )
+@options.normalize_option
 @smoothing_option
 @click.option(
     "--vocabulary",

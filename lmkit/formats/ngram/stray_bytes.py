@@ -1,4 +1,4 @@
-"""Words that are not UTF-8. To KenLM a word is any bytes, and to lmkit it is a string.
+"""Words that are not UTF-8. KenLM's words are any bytes, and lmkit's are strings.
 
 So a stray byte becomes a lone surrogate, as in Python's file names: `b"caf\\xe9"` is `"caf\\udce9"`.
 """

@@ -25,6 +25,8 @@ def common_tokenizer(models: Sequence[NgramModel]) -> Tokenizer:
     tokenizers = {model.tokenizer for model in models}
     if len(tokenizers) > 1 and any(tokenizer.is_numbered for tokenizer in tokenizers):
         raise LmkitError("a model of ids or subwords mixes only with one of the same tokenizer")
+    if len(tokenizers) > 1 and any(tokenizer.is_normalizing for tokenizer in tokenizers):
+        raise LmkitError("a model that normalizes text mixes only with one of the same tokenizer")
     if len({tokenizer.unit for tokenizer in tokenizers}) > 1:
         raise LmkitError(
             "a model of letters cannot be mixed with a model of words; train both with one --unit"

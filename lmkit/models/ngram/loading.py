@@ -13,7 +13,7 @@ from lmkit.runtime import files
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import Location
 from lmkit.runtime.provenance import traced
-from lmkit.text.tokens.custom import chosen
+from lmkit.text.tokens.custom import CustomTokenizer, chosen, with_normalizing
 from lmkit.text.tokens.tokenizer import Tokenizer, Unit
 
 _KINDS = {model.kind: model for model in (NgramModel, WordSet)}
@@ -24,53 +24,63 @@ def load(
     *,
     tokenizer: Any = None,
     unit: Unit | None = None,
+    normalize: str | None = None,
 ) -> NgramModel:
     """A model file, an ARPA file, a binary file of KenLM, or the built-in `english`.
 
     Other tools' files record no tokenizer, so name one to read text other than as KenLM does. A
-    model that was trained with a function of your own needs that function again.
+    model that was trained with a function of your own needs that function again. With
+    `normalize="ccnet"`, text is first normalized as it was for CCNet's models.
     """
-    loaded = load_stored(model, tokenizer, unit)
+    loaded = load_stored(model, tokenizer, unit, normalize)
     loaded.tokenizer.require_ready(model)
     return loaded
 
 
-def load_stored(model: Location, tokenizer: Any = None, unit: Unit | None = None) -> NgramModel:
+def load_stored(
+    model: Location, tokenizer: Any = None, unit: Unit | None = None, normalize: str | None = None
+) -> NgramModel:
     """As `load`, for work that reads no text, and so needs no function of the user's."""
-    loaded = load_any(model, tokenizer, unit)
+    loaded = load_any(model, tokenizer, unit, normalize)
     recorded = loaded.tokenizer
-    if recorded.is_numbered:
-        is_other = tokenizer is not None and chosen(tokenizer, "spaces", "word") != recorded
+    if tokenizer is None or isinstance(recorded, CustomTokenizer):
+        is_other = False
+    elif recorded.is_numbered:
+        given = chosen(tokenizer, "spaces", "word")
+        is_other = with_normalizing(given, getattr(recorded, "normalize", None)) != recorded
     else:
-        is_other = type(recorded) is Tokenizer and tokenizer not in (None, recorded.split)
-    if is_other or unit not in (None, recorded.unit):
+        is_other = tokenizer not in (recorded.split, recorded)
+    if is_other or unit not in (None, recorded.unit) or (normalize and not recorded.is_normalizing):
         raise LmkitError(f"{model} records its own tokenizer; only another tool's file takes one")
     return loaded
 
 
 @traced
-def load_any(model: Location, tokenizer: Any, unit: Unit | None) -> NgramModel:
+def load_any(
+    model: Location, tokenizer: Any, unit: Unit | None, normalize: str | None = None
+) -> NgramModel:
     """As `load`, but a model that records its own tokenizer just keeps it."""
-    loaded = _read(model, tokenizer, unit)
+    loaded = _read(model, tokenizer, unit, normalize)
     if tokenizer is not None and loaded.tokenizer.is_numbered:
         tokenizer = loaded.tokenizer  # another process need not find its file
     if model == english.NAME:
         loaded.reopen = Origin(english.NAME, tokenizer, unit).reopen
     elif model != files.STANDARD_INPUT and files.expand(model).is_file():
-        loaded.reopen = Origin(files.expand(model).absolute(), tokenizer, unit).reopen
+        loaded.reopen = Origin(files.expand(model).absolute(), tokenizer, unit, normalize).reopen
     return loaded
 
 
-def _read(model: Location, tokenizer: Any, unit: Unit | None) -> NgramModel:
+def _read(model: Location, tokenizer: Any, unit: Unit | None, normalize: str | None) -> NgramModel:
     if model == english.NAME:
         return english.load()
     with files.reading(model) as file:
         data = files.contents(file, _extent)
     if model_file.is_container(data):
         parsed = _parse(data, model)
-        parsed.tokenizer = parsed.tokenizer.restored(tokenizer, model)
+        parsed.tokenizer = with_normalizing(parsed.tokenizer.restored(tokenizer, model), normalize)
         return parsed
-    return _imported(data, model, chosen(tokenizer, "spaces", unit or "word"))
+    given = chosen(tokenizer, "spaces", unit or "word")
+    return _imported(data, model, with_normalizing(given, normalize))
 
 
 def _imported(data: mmap.mmap | bytes, location: Location, tokenizer: Tokenizer) -> NgramModel:
@@ -109,6 +119,7 @@ class Origin(NamedTuple):
     location: str | Path
     tokenizer: Any
     unit: Unit | None
+    normalize: str | None = None
 
     def reopen(self, checksum: int) -> NgramModel:
         try:

@@ -23,9 +23,10 @@ from lmkit.runtime.provenance import traced
 from lmkit.runtime.workspace import MEMORY, DiskWorkspace, Workspace
 from lmkit.text.corpus.reader import ReadOptions, Source, holds_ids, listed, read_corpus
 from lmkit.text.tokens.chunks import FIRST_WORD
-from lmkit.text.tokens.custom import chosen
+from lmkit.text.tokens.custom import chosen, with_normalizing
 from lmkit.text.tokens.encoding import Corpus, Passage, encode_corpus
 from lmkit.text.tokens.numbered import IDS
+from lmkit.text.tokens.subwords import SubwordTokenizer
 from lmkit.text.tokens.tokenizer import Tokenizer, Unit
 from lmkit.text.tokens.vocabulary import Vocabulary
 
@@ -55,6 +56,7 @@ def train(
     unit: Unit = "word",
     pretokenized: bool = False,
     tokenizer: Any = None,
+    normalize: str | None = None,
     smoothing: str | None = None,
     vocabulary: int | Iterable[Any] | None = None,
     prune: Sequence[int] = (),
@@ -73,6 +75,7 @@ def train(
     if tokenizer is None and holds_ids(sources):
         tokenizer = IDS
     cutter = chosen(tokenizer, "spaces" if pretokenized else "unicode", unit)
+    cutter = with_normalizing(cutter, normalize)
     checked = _checked_order(order, model, unit)
     kind = WordSet if model == "set" else NgramModel
     smoother(smoothing or KNESER_NEY)  # mistakes are reported before the work, not after it
@@ -162,7 +165,10 @@ def _vocabulary(
     if isinstance(limit, Iterable):
         words = tokenizer.read(limit) if tokenizer.is_numbered else " ".join(limit)
         return corpus.usage.vocabulary(tokenizer, tokenizer.cut(words))
-    everything = corpus.usage.vocabulary(tokenizer)
+    pieces = None
+    if isinstance(tokenizer, SubwordTokenizer):
+        pieces = tokenizer.pieces_among(corpus.usage.written)
+    everything = corpus.usage.vocabulary(tokenizer, pieces)
     if limit is None:
         return everything
     counts = np.bincount(corpus.usage.ids_in(everything, tokenizer), corpus.frequencies())

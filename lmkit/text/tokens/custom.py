@@ -5,11 +5,13 @@ import pkgutil
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, get_args
 
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import has_separator
+from lmkit.text.tokens import normalizing
+from lmkit.text.tokens.normalizing import CCNET, NormalizingTokenizer
 from lmkit.text.tokens.numbered import IDS, VERSION, IdTokenizer
 from lmkit.text.tokens.subwords import HUGGING_FACE, SENTENCEPIECE, SubwordTokenizer
 from lmkit.text.tokens.tokenizer import CHUNK, Split, Tokenizer, Unit
@@ -85,12 +87,16 @@ class CustomTokenizer(Tokenizer):
 def recorded(facts: dict[str, Any], arrays: dict[str, Any]) -> Tokenizer:
     """The tokenizer that a model file describes. A user's own lacks its function until `restored`."""
     if "numbered" in facts:
-        kind = facts["numbered"]
-        if facts["version"] != VERSION or kind not in (IDS, SENTENCEPIECE, HUGGING_FACE):
+        kind, normalize = facts["numbered"], facts.get("normalize")
+        is_known = (facts["version"], normalize) in ((VERSION, None), (normalizing.VERSION, CCNET))
+        if not is_known or kind not in (False, IDS, SENTENCEPIECE, HUGGING_FACE):
             raise LmkitError("this model has the tokenizer of a newer lmkit; upgrade to use it")
+        if not kind:
+            return NormalizingTokenizer(facts["split"], revision=facts["revision"])
         if kind == IDS:
             return IdTokenizer()
-        return SubwordTokenizer(format=kind, data=arrays["tokenizer"].tobytes())
+        data = arrays["tokenizer"].tobytes()
+        return SubwordTokenizer(format=kind, data=data, normalize=normalize)
     facts = {"revision": 1} | facts
     return CustomTokenizer(**facts) if "name" in facts else Tokenizer(**facts)
 
@@ -108,6 +114,19 @@ def chosen(given: Any, split: Split, unit: Unit) -> Tokenizer:
     if _is_path(given):
         return SubwordTokenizer.from_file(given)
     return SubwordTokenizer.from_object(given) or CustomTokenizer.of(given, split)
+
+
+def with_normalizing(tokenizer: Tokenizer, normalize: str | None) -> Tokenizer:
+    """The same tokenizer, for text that it must first normalize so. None leaves it as it is."""
+    if normalize is None:
+        return tokenizer
+    if normalize != CCNET:
+        raise LmkitError(f"unknown way to normalize {normalize!r:.60}; use {CCNET}")
+    if isinstance(tokenizer, SubwordTokenizer):
+        return replace(tokenizer, normalize=normalize)
+    if isinstance(tokenizer, CustomTokenizer) or tokenizer.unit != "word":
+        raise LmkitError("no text is normalized for ids, letters or a tokenizer of your own")
+    return NormalizingTokenizer(tokenizer.split, revision=tokenizer.revision)
 
 
 def _is_path(given: Any) -> bool:

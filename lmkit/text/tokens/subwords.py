@@ -4,16 +4,19 @@ import importlib
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from lmkit.runtime import files
 from lmkit.runtime.errors import LmkitError, needing
 from lmkit.runtime.files import Location
+from lmkit.text.tokens import normalizing
 from lmkit.text.tokens.numbered import IdTokenizer
+from lmkit.text.tokens.tokenizer import Tokenizer, split_chunks
+from lmkit.text.tokens.vocabulary import MARKS, Vocabulary
 
 SENTENCEPIECE, HUGGING_FACE = "sentencepiece", "tokenizer.json"
 WORD_STARTS = "▁", "Ġ"  # how pieces show the space before a word
@@ -28,6 +31,7 @@ class _Library(NamedTuple):
     pieces: list[str]  # by number
     encode: Callable[[list[str]], Iterable[list[str]]]
     decode: Callable[[list[str]], str]
+    unknown: str = MARKS[0]  # the piece for what it cannot spell
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class SubwordTokenizer(IdTokenizer):
 
     format: str = SENTENCEPIECE
     data: bytes = field(default=b"", repr=False)
+    normalize: str | None = None
+    watch: ClassVar[Any] = None  # not a field, as it belongs to one model in one process
 
     @classmethod
     def from_file(cls, location: Location) -> "SubwordTokenizer":
@@ -57,21 +63,41 @@ class SubwordTokenizer(IdTokenizer):
         return None
 
     @property
+    def is_normalizing(self) -> bool:  # type: ignore[override]
+        return bool(self.normalize)
+
+    @property
     def label(self) -> str:
-        return self.format
+        return f"{self.format}+{self.normalize}" if self.normalize else self.format
 
     @property
     def option(self) -> str:
-        return "--tokenizer and the tokenizer's file"
+        option = "--tokenizer and the tokenizer's file"
+        return f"{option}, and --normalize {self.normalize}" if self.normalize else option
+
+    def to_facts(self) -> dict[str, Any]:
+        if not self.normalize:
+            return super().to_facts()
+        return {
+            "numbered": self.format,
+            "version": normalizing.VERSION,
+            "normalize": self.normalize,
+        }
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {"tokenizer": np.frombuffer(self.data, np.uint8)}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: vars(self)[name] for name in self.__dataclass_fields__}
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def lines(self, text: str) -> str:
-        return "\n".join(map(self._of_strings, self._pieces(text.split("\n"))))
+        if self.watch and self.watch.left:
+            self.watch.read(text)
+        return "\n".join(map(_line, self._pieces(text.split("\n"))))
+
+    def pieces_among(self, tokens: Iterable[str]) -> list[str]:
+        """Those that have ids. A model learns the others as `<unk>`, which is all that ids tell."""
+        return [token for token in tokens if token in self._numbers]
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         raise LmkitError("a model of subwords cannot tell where its pieces are in a text")
@@ -110,15 +136,18 @@ class SubwordTokenizer(IdTokenizer):
 
     def _of_strings(self, tokens: list[Any]) -> str:
         try:
-            line = " ".join(tokens)
+            line = _line(tokens)
         except TypeError:
             raise LmkitError(f"give pieces or ids, not {tokens!r:.60}") from None
-        if line.count(" ") < len(tokens) and not _CONTROL(line):
+        if self.format == SENTENCEPIECE or (unknown := self._library.unknown) == MARKS[0]:
             return line
-        return " ".join(piece.translate(_PICTURES) for piece in tokens)
+        numbers = self._numbers
+        return " ".join(t if t in numbers or t in MARKS else unknown for t in split_chunks(line))
 
     def _pieces(self, lines: list[str]) -> Iterable[list[str]]:
         """Neither library takes a lone surrogate."""
+        if self.normalize:
+            lines = [normalizing.normalized(line.strip()) for line in lines]
         return self._library.encode([s.rstrip().encode(errors="replace").decode() for s in lines])
 
     @cached_property
@@ -132,6 +161,22 @@ class SubwordTokenizer(IdTokenizer):
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return {token: number for number, token in enumerate(self._tokens)}
+
+
+def watched(tokenizer: Tokenizer, vocabulary: Vocabulary) -> Tokenizer:
+    """The tokenizer for a model to keep. One of subwords will say if its text needs normalizing."""
+    if not isinstance(tokenizer, SubwordTokenizer) or tokenizer.normalize:
+        return tokenizer
+    twin = replace(tokenizer)
+    object.__setattr__(twin, "watch", normalizing.Watch(vocabulary, replace(tokenizer).lines))
+    return twin
+
+
+def _line(pieces: list[str]) -> str:
+    line = " ".join(pieces)
+    if line.count(" ") < len(pieces) and not _CONTROL(line):
+        return line
+    return " ".join(piece.translate(_PICTURES) for piece in pieces)
 
 
 def _opened(format: str, data: bytes, name: str) -> _Library:
@@ -152,6 +197,7 @@ def _sentencepiece(library: Any, data: bytes) -> _Library:
     processor = library.SentencePieceProcessor(num_threads=1)
     processor.load_from_serialized_proto(data)
     pieces = processor.id_to_piece(list(range(processor.get_piece_size())))
+    pieces[processor.unk_id()] = MARKS[0]
 
     def encode(lines: list[str]) -> Iterable[list[str]]:
         return map(processor.encode_as_pieces, lines)
@@ -177,4 +223,6 @@ def _hugging_face(library: Any, data: bytes) -> _Library:
     def decode(some: list[str]) -> str:
         return tokenizer.decode([numbers[piece] for piece in some if piece in numbers])
 
-    return _Library(pieces, encode, decode)
+    model = settings["model"]  # a unigram model gives its unknown piece by number
+    unknown = model.get("unk_token") if model.get("unk_id") is None else pieces[model["unk_id"]]
+    return _Library(pieces, encode, decode, unknown if unknown in numbers else MARKS[0])

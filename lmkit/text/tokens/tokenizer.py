@@ -69,6 +69,7 @@ class Tokenizer:
     # Of the token pattern. A stored model keeps its own, and can still be merged with any other.
     revision: int = field(default=max(_JOINERS), compare=False, kw_only=True)
     is_numbered = False  # whether tokens have numbers of their own; see `numbered.py`
+    is_normalizing = False  # see `normalizing.py`
 
     def __post_init__(self) -> None:
         if self.revision not in _JOINERS:
