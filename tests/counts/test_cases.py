@@ -50,6 +50,7 @@ def test_states_can_come_from_the_cases(learn):
         ("true,true\ntrue,true,true\n", "line 2: .* found 3 cells"),
         ("true\nfalse\n", "no value for 'wet'"),
         ("rain,wet\n", "no cases"),
+        ("true,true\nrain,wet\nfalse,true\n", "line 1: .* may be a title or data"),
         ('rain,wet,note\ntrue,true,"a\nfalse,false,b\n', "line 2: a quotation mark"),
         ("rain,wet,count\ntrue,true,-1\n", "line 2: the weight is '-1'"),
         ("rain,wet,weight\ntrue,true,70\n", "--weights weight .* --unweighted"),
@@ -58,6 +59,10 @@ def test_states_can_come_from_the_cases(learn):
 def test_mistakes(learn, text, message):
     with pytest.raises(lmkit.LmkitError, match=message):
         learn(text)
+
+
+def test_a_first_case_with_one_value_is_no_title(learn):
+    assert learn("true,\nfalse,true\nfalse,false\n").query("rain")["true"] == pytest.approx(2 / 5)
 
 
 def test_a_column_of_counts(learn):

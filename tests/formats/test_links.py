@@ -69,6 +69,24 @@ def test_awkward_files(read, text, expected):
     assert read(text) == expected
 
 
+@pytest.mark.parametrize("above", ["ann,bob\nbob,cy\ncy,ann\n", "ann,bob\n\n", "ann,bob,2\n"])
+@pytest.mark.parametrize("columns", [None, "source,target"])
+def test_links_above_a_header_are_no_title(read, above, columns):
+    text = f"{above}source,target{',weight' * ('2' in above)}\ndan,eve\neve,dan\n"
+    with pytest.raises(LmkitError, match=r"line 1: 'ann, bob.* may be a title or data"):
+        read(text, columns=columns)
+
+
+def test_with_columns_by_number_a_late_header_is_a_link(read):
+    assert len(read("ann,bob\nsource,target\ndan,eve\n", columns="1,2")) == 3
+
+
+def test_a_title_gets_a_notice(read, caplog):
+    caplog.set_level("INFO", "lmkit")
+    assert read("Exported,in,May\nfrom,to,weight\na,b,2\n") == [("a", "b", 2)]
+    assert "line 1: passed over as a title" in caplog.text
+
+
 def test_names_that_differ_only_in_case_get_a_notice(read, caplog):
     assert read("a,b\nb,A\n") == [("a", "b"), ("b", "A")]
     assert "'a' and 'A' are ranked as two pages" in caplog.text
@@ -93,6 +111,7 @@ def test_an_unclear_header_can_be_settled(read):
         ("# nothing\nsource,target\n", "no links"),
         ("a,b\n\n# c\nd\ne,f\n", "line 4: .* found 1 cell"),
         ("a,b\nc,d,e\ne,f\n", "line 2: .* found 3 cells"),
+        ("a b\nb c 1\nc a 2\n", "line 1: .* found 2 cells"),
         ("a,b\n,c\n", "line 2: a cell is empty"),
         ('a,b\nc,"d\ne,f\n', "line 2: a quotation mark"),
         ("a b 1\nb c -1\n", "line 2: the weight is '-1'"),
@@ -127,6 +146,8 @@ def test_cells_are_what_csv_wrote(rows):
         ("page,weight\na b,2\nc,0.5\n", {"a b": 2, "c": 0.5}),
         ("Apollo 11\nParis, Texas\nc\n", {"Apollo 11": 1, "Paris, Texas": 1, "c": 1}),
         ("My pages\n\nWeight;URL;Note\n2;a;x\n;c\n", {"a": 2, "c": 1}),
+        ("a\nb 2\nc 3\n", {"a": 1, "b": 2, "c": 3}),
+        ("new york\npage\nsan jose\n", {"new york": 1, "page": 1, "san jose": 1}),
         ("name share\na 2\npage 3\n", {"a": 2, "page": 3}),
     ],
 )
@@ -136,7 +157,8 @@ def test_lists_of_pages(tmp_path, text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["a\npage\n", "Page\na\npage\n", "id,page\n1,a\n2,page\n", "My site\npages\na\npage\n"]
+    "text",
+    ["a\npage\n", "Page\na\npage\n", "id,page\n1,a\n2,page\n", "# My site\npages\na\npage\n"],
 )
 def test_a_header_is_no_page(tmp_path, text):
     (tmp_path / "pages").write_text(text)

@@ -22,7 +22,7 @@ def read(tmp_path):
         "Intended\tCount\tTyped\nthe\t3\tteh\na lot\t1\talot\n",
         "Correct,Misspelling\nthe,teh\na lot,alot\n",
         "Correct word;Wrong word\nthe;teh\na lot;alot\n",
-        "Typos,June\nright,wrong\nthe,teh\na lot,alot\n",
+        "Typos of June,\nright,wrong\nthe,teh\na lot,alot\n",
         "sep=;\n# Exported: May 4, 2020\nteh;the\nalot;a lot\n",
         'typed,intended\n"teh" ,"the" \ntyped,intended\nalot,a lot\n',
         "| typed | intended |\n| --- | --- |\n| teh | the |\n| alot | a lot |\n",
@@ -63,6 +63,7 @@ def test_lone_quotation_marks_between_tabs_take_no_rows(read):
         ('teh,the\nalot,"a lot\nadn,"and"\n', None, "line 2: a quotation mark"),
         ("typed,typed,intended\na,b,c\n", None, "several columns"),
         ("a,b\nteh,the\n", "a,c", "expected one column 'c', but the header has a, b"),
+        ("teh,the\nwrong,right\nadn,and\n", None, "line 1: .* may be a title or data"),
         ("teh,the\n", "1", "--columns takes"),
     ],
 )

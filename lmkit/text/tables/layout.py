@@ -14,7 +14,7 @@ from lmkit.text.tables.schema import COMMON_HEADINGS, MOST_WORDS, WEIGHT, Schema
 
 SAMPLE_ROWS = 200
 HEADER_WITHIN = 20  # rows
-MOST_TITLES = 5  # rows, above a header that need not be there
+MOST_TITLES = 5  # rows; below more that could be data, a row of headings is data too
 _RULE = re.compile(r"[ |:]*+--[-|: ]*+\n?")  # under the header of a Markdown table
 _DELIMITER_WEIGHTS = {"\t": 2, SPACES: 0.6}  # names often hold spaces and seldom tabs
 
@@ -60,6 +60,7 @@ def find_layout(
     samples = {each: _opening(lines, each) for each in tried}
     delimiter = max(samples, key=lambda each: _consistency(samples[each], each, schema))
     if header is not False and (found := _named_header(samples, delimiter, name, schema)):
+        _skip_to_header(found, samples[found.delimiter], name, schema)
         has_rule = _RULE.fullmatch("".join(lines[found.start : found.start + 1]))
         return found._replace(start=found.start + bool(has_rule))
     width = _usual_width(samples[delimiter], delimiter, schema)
@@ -89,11 +90,41 @@ def _skip_titles(
 ) -> tuple[int, list[Row]]:
     """The line of the last title, or 0, and the rows below it. If all look like titles, none is."""
     for count, (_, cells) in enumerate(rows[:HEADER_WITHIN]):
-        if not _is_title(cells, width, delimiter, schema):
-            for line, _ in rows[:count]:
-                log.info(f"{name}, line {line}: passed over as a title")
+        is_row = schema.has_short_rows and not _is_comment(cells)
+        if is_row or not _is_title(cells, width, delimiter):
+            _announce_titles(rows[:count], name)
             return rows[count - 1][0] if count else 0, rows[count:]
     return 0, rows
+
+
+def _skip_to_header(layout: Layout, rows: list[Row], name: str, schema: Schema) -> None:
+    """Only titles may be skipped, so anything else above the header is refused."""
+    at = [line for line, _ in rows].index(layout.start)
+    for line, cells in _data_above(rows, at, layout.delimiter, schema):
+        as_data = f"; if line {layout.start} is data too, choose the columns by number"
+        raise LmkitError(
+            f"{name}, line {line}: {', '.join(cells)!r:.80} may be a title or data, above the "
+            f"header in line {layout.start}; remove a title, or move the header to the top"
+            + as_data
+            * (schema.header == "any")
+        )
+    _announce_titles(rows[:at], name)
+
+
+def _announce_titles(titles: list[Row], name: str) -> None:
+    for line, _ in titles:
+        log.info(f"{name}, line {line}: passed over as a title")
+
+
+def _data_above(rows: list[Row], at: int, delimiter: str, schema: Schema) -> list[Row]:
+    """The rows above a header that could be data. All others there are titles."""
+    width, below = len(rows[at][1]), [cells for _, cells in rows[at + 1 :]]
+    return [
+        (line, cells)
+        for line, cells in rows[:at]
+        if (len(cells) == width or schema.header != "required")  # or it may be of another table
+        and not (_is_title(cells, width, delimiter) or _is_above_numbers(cells, below))
+    ]
 
 
 def with_header(
@@ -179,7 +210,7 @@ def _named_header(
             fits = all(len(row) == len(cells) for _, row in rows[at + 1 : at + 2])
             if delimiter == SPACES and not (fits and likeliest == SPACES):  # any title has spaces
                 continue
-            if _may_be_header(rows, at, name, schema) and (
+            if _may_be_header(rows, at, delimiter, schema) and (
                 cells[1:] or _is_lone_column(samples, line, schema)
             ):
                 below = [cells for _, cells in rows[at + 1 :]]
@@ -204,13 +235,13 @@ def _named_header(
     return with_header(best.cells, best.below, place, schema, best.delimiter, best.line)
 
 
-def _may_be_header(rows: list[Row], at: int, name: str, schema: Schema) -> bool:
+def _may_be_header(rows: list[Row], at: int, delimiter: str, schema: Schema) -> bool:
     """Data can hold the words of headings too.
 
     So a row that has data above it, or only some words of the headings, may be the header only if
     no other row repeats its headings or would do as well.
     """
-    line, cells = rows[at]
+    _, cells = rows[at]
     if schema.header == "required":
         if schema.is_chosen:
             return schema.is_complete(schema.named(cells))
@@ -221,25 +252,16 @@ def _may_be_header(rows: list[Row], at: int, name: str, schema: Schema) -> bool:
     named = schema.named(cells, loosely=not schema.is_list)
     if not schema.is_complete(named) or any(map(is_number, cells)):
         return False
-    # The rows above that could be data.
-    above = [row for _, row in rows[:at] if len(row) >= len(schema.required) and row[0][:1] != "#"]
-    if at and rows[at - 1][0] < line - 1 and len(above) <= MOST_TITLES:
-        above = []  # as a blank line sets them off
-    elif schema.is_list:
-        above = [row for row in above if len(cells) == 1 and " " not in row[0]]
+    above = _data_above(rows, at, delimiter, schema)
     if is_exact and not above:
         return True
     others = [row for _, row in rows if row != cells]
-    if (
+    return not (
         schema.is_chosen
-        or len(above) > (0 if schema.is_list else MOST_TITLES)
+        or len(above) > (MOST_TITLES if cells[1:] else 0)
         or any(row[i : i + 1] == [cells[i]] for i, *_ in named.values() for row in others)
         or any(schema.is_complete(schema.named(row, loosely=True)) for row in others)
-    ):
-        return False
-    if above and not is_exact:
-        raise schema.ambiguity(f"{name}, line {line}", "this may be a header or data")
-    return True
+    )
 
 
 def _is_data_with_heading(rows: list[Row], at: int, schema: Schema) -> bool:
@@ -260,11 +282,14 @@ def _is_lone_column(samples: dict[str, list[Row]], line: int, schema: Schema) ->
     return not any(widths[1:] and min(widths) == max(widths) > 1 for widths in below)
 
 
-def _is_title(cells: list[str], width: int, delimiter: str, schema: Schema) -> bool:
+def _is_title(cells: list[str], width: int, delimiter: str) -> bool:
     """A title is one cell, a comment or a phrase. Any other row of the wrong width is an error."""
-    if delimiter == SPACES and len(cells) != width:
-        return len(cells) == 1 or len(cells) > 3 >= width or not is_number(cells[-1])
-    return cells[0].startswith("# ") or (len(cells) == 1 < width and not schema.is_list)
+    is_phrase = delimiter == SPACES and len(cells) > width and not all(map(is_number, cells[2:]))
+    return is_phrase or len(cells) == 1 < width or _is_comment(cells)
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("# ")
 
 
 def _is_above_numbers(

@@ -72,6 +72,11 @@ class Schema:
         return self.header == "any" and len(self.required) == 1
 
     @property
+    def has_short_rows(self) -> bool:
+        """Whether one cell is a whole row: a name with no weight, or a case with missing values."""
+        return self.is_list or self.header == "named"
+
+    @property
     def example(self) -> str:
         return ",".join(self.required).upper()
 

@@ -155,6 +155,7 @@ def test_stray_files_are_skipped_by_name(tmp_path, caplog):
         ("a.csv", "Document,Q3\nref,text\nx,a\n", "line 1 or line 2 may be the header.*--field"),
         ("a.csv", "who,kind,said\na,text,b\nc,text,d\n", "--field.*who, kind, said"),
         ("a.csv", "part,review\nbody,It has a dent\nlens,ok\n", "--field.*part, review"),
+        ("a.csv", "review\ngood\ntext\nbad\n", "line 1: 'review' may be a title or data"),
         ("a.csv", "title,review\na,b\n", "--field.*title, review"),
         ("a.tar", tarred({"b.txt": b"a\ncaf\xe9 x"}), "a.tar/b.txt, line 2.*--encoding"),
         ("a.tar", tarred({"b.txt": b"word " * 900})[:2000], "cannot unpack"),
