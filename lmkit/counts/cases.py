@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +12,14 @@ from lmkit.engine.general.graph import parents_first
 from lmkit.engine.general.network import Network
 from lmkit.engine.variables import Variable
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.progress import log
 from lmkit.runtime.provenance import traced
 from lmkit.text.tables.reader import Table, read_table
+from lmkit.text.tables.repeats import COUNTS, Weights, announce, headings
 from lmkit.text.tables.rows import as_weights
 from lmkit.text.tables.schema import Schema, plain
 from lmkit.text.tokens.tokenizer import composed
 
 BLANKS = frozenset({"", "?", "na", "n/a", "nan", "null"})
-COUNTS = "count counts frequency freq occurrences".split()
 DOUBTFUL_COUNTS = "weight weights n cases total".split()  # a patient has a weight too
 _COUNT = "count of the row"  # a name that no variable is likely to have
 
@@ -31,7 +30,7 @@ def learn_network(
     cases: Any,
     *,
     prior: float = 1.0,
-    weights: str | Literal[False] | None = None,
+    weights: Weights = None,
     encoding: str | None = None,
 ) -> Network:
     """A network with the arrows of `structure`, and tables from a CSV file or data frame of cases.
@@ -69,20 +68,20 @@ def _with_roots(structure: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
     return {name: [] for names in parents.values() for name in names} | parents
 
 
-def _schema(names: list[str], weights: str | Literal[False] | None, needs_header: bool) -> Schema:
+def _schema(names: list[str], weights: Weights, needs_header: bool) -> Schema:
     if not names:
         raise LmkitError("the structure has no variables; name each with its parents")
-    required, taken = {name: [name] for name in names}, set(map(plain, names))
-    usual = [each for each in (*COUNTS, *DOUBTFUL_COUNTS) if each not in taken]
+    required = {name: [name] for name in names}
+    counts = {_COUNT: headings(weights, names, [*COUNTS, *DOUBTFUL_COUNTS])}
     return Schema(
-        required | ({_COUNT: [weights]} if weights else {}),
-        {_COUNT: usual} if weights is None else {},
+        required | counts if weights else required,
+        counts if weights is None else {},
         header="required" if needs_header or weights else "named",
         option="",
     )
 
 
-def _weights(table: Table, chosen: str | Literal[False] | None) -> np.ndarray:
+def _weights(table: Table, chosen: Weights) -> np.ndarray:
     if _COUNT not in table.columns:
         return np.ones(len(table.lines))
     heading = table.layout.header[table.layout.places[_COUNT]]
@@ -91,7 +90,7 @@ def _weights(table: Table, chosen: str | Literal[False] | None) -> np.ndarray:
             f"{table.name}: the column {heading!r} may say how often each row counts; "
             f"give --weights {heading} if it does, or else --unweighted"
         )
-    log.info(f"{table.name}: each row counts as often as its {heading!r} says (see --unweighted)")
+    announce(table.name, heading)
     weights = np.array(as_weights(table.columns[_COUNT], table.layout.delimiter, table.place))
     if not weights.any():
         raise LmkitError(f"{table.name}: every {heading!r} is 0; give some case a weight")

@@ -3,7 +3,8 @@
 The places of the corpus are bucketed by word. For each further order, every group of places that
 share an n-gram is sorted by its next word and cut into runs, which are the next order's groups.
 N-grams so come out in the trie's order. Ranges of first words are independent *shards*, which fit
-the processor's cache and go to separate threads.
+the processor's cache and go to separate threads. An n-gram's count is the size of its group or,
+if sentences have weights, the sum of its places' weights.
 """
 
 import itertools
@@ -17,6 +18,7 @@ from lmkit.runtime.kernels import in_parallel, kernel, signed
 from lmkit.runtime.lowering import prefetch
 from lmkit.runtime.progress import progress
 from lmkit.runtime.workspace import MEMORY, Pool, Workspace
+from lmkit.text.tokens.block import Block
 from lmkit.text.tokens.chunks import END, START
 
 SHARD_SIZE = 1 << 16  # places
@@ -34,14 +36,14 @@ class Level(NamedTuple):
         return Level(workspace.keep(self.widths), workspace.keep(self.words), counts)
 
 
-def count_ngrams(
-    ids: np.ndarray, words: int, order: int, workspace: Workspace = MEMORY
-) -> CountTable:
-    """Count sentences that each run from a start mark to an end mark, of ids below `words`."""
-    return assemble(_count_shards(ids, words, order), workspace)
+def count_ngrams(block: Block, words: int, order: int, workspace: Workspace = MEMORY) -> CountTable:
+    """Count sentences of ids below `words`."""
+    return assemble(_count_shards(block.ids, block.token_weights(), words, order), workspace)
 
 
-def _count_shards(ids: np.ndarray, words: int, order: int) -> list[list[Level]]:
+def _count_shards(
+    ids: np.ndarray, weights: np.ndarray | None, words: int, order: int
+) -> list[list[Level]]:
     """The pieces of each level."""
     places = np.empty(len(ids), np.uint32)  # NumPy asks for huge pages
     pool = Pool()
@@ -50,23 +52,33 @@ def _count_shards(ids: np.ndarray, words: int, order: int) -> list[list[Level]]:
 
         def count_shard(first: range) -> list[Level]:
             own = bounds[first.start : first.stop + 1]
-            levels = _count_longer(ids, places[own[0] : own[-1]], own - own[0], order, len(bounds))
+            groups = places[own[0] : own[-1]], own - own[0]
+            unigrams = _unigrams(_totals(weights, *groups), first.start)
+            levels = _count_longer(ids, weights, *groups, order, len(bounds))
             advance(int(own[-1] - own[0]))
-            return [level.kept_in(pool) for level in levels]
+            return [level.kept_in(pool) for level in (unigrams, *levels)]
 
         shards = in_parallel(count_shard, word_ranges(np.diff(bounds), SHARD_SIZE))
-    return [[_unigrams(np.diff(bounds))], *map(list, zip(*shards, strict=True))]
+    return list(map(list, zip(*shards, strict=True)))
 
 
-def count_presence(ids: np.ndarray, words: int, workspace: Workspace = MEMORY) -> CountTable:
+def count_presence(block: Block, words: int, workspace: Workspace = MEMORY) -> CountTable:
     """Count each word once in each sentence that holds it."""
-    pairs = np.sort(np.cumsum(ids == START) * words + ids)
-    distinct = pairs[np.diff(pairs, prepend=-1) > 0] % words  # `np.unique` hashes, far more slowly
-    return assemble([[_unigrams(np.bincount(distinct, minlength=words))]], workspace)
+    pairs = np.sort(np.cumsum(block.ids == START) * words + block.ids)
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]  # `np.unique` hashes, far more slowly
+    weights = None if block.weights is None else block.weights[pairs // words - 1]
+    counts = np.bincount(pairs % words, weights, words).astype(np.int64)
+    return assemble([[_unigrams(counts)]], workspace)
 
 
-def _unigrams(counts: np.ndarray) -> Level:
-    return Level(np.empty(0, np.uint32), np.arange(len(counts), dtype=np.uint32), Counts.of(counts))
+def _totals(weights: np.ndarray | None, places: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """What each group of places counts for."""
+    return np.diff(bounds if weights is None else np.append(0, weights[places].cumsum())[bounds])
+
+
+def _unigrams(counts: np.ndarray, first: int = 0) -> Level:
+    words = np.arange(first, first + len(counts), dtype=np.uint32)
+    return Level(np.empty(0, np.uint32), words, Counts.of(counts))
 
 
 def word_ranges(weights: np.ndarray, size: int) -> list[range]:
@@ -87,7 +99,12 @@ def assemble(levels: list[list[Level]], workspace: Workspace = MEMORY) -> CountT
 
 
 def _count_longer(
-    ids: np.ndarray, places: np.ndarray, bounds: np.ndarray, order: int, word_limit: int
+    ids: np.ndarray,
+    weights: np.ndarray | None,
+    places: np.ndarray,
+    bounds: np.ndarray,
+    order: int,
+    word_limit: int,
 ) -> list[Level]:
     """The levels above the unigrams. Group g is at places[bounds[g] : bounds[g + 1]]."""
     place_bits, word_bits = len(ids).bit_length(), word_limit.bit_length()
@@ -98,7 +115,7 @@ def _count_longer(
         for start, stop in itertools.pairwise([*bounds[::groups_per_sort], len(keys)]):
             keys[start:stop].sort()
         widths, words, places, bounds = _runs(keys, bounds, place_bits, word_bits)
-        levels.append(Level(widths, words, Counts.of(np.diff(bounds))))
+        levels.append(Level(widths, words, Counts.of(_totals(weights, places, bounds))))
     return levels
 
 

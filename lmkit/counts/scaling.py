@@ -12,8 +12,9 @@ from lmkit.runtime.cluster import Cluster
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.memory import available
 from lmkit.runtime.workspace import Workspace, parse_size
+from lmkit.text.tokens.block import Block
 
-Counter = Callable[..., CountTable]  # of some sentences' ids, into a `workspace`
+Counter = Callable[..., CountTable]  # of a `Block`, into a `workspace`
 
 OVERHEAD = 300_000_000  # bytes for Python, Numba, the threads' buffers and a vocabulary
 LEAST_MEMORY = 400_000_000
@@ -38,29 +39,33 @@ def tokens_that_fit(memory: int | str | None, order: int) -> int:
     return min((size - OVERHEAD) // (24 * order), LARGEST_PART)
 
 
-def count_here(parts: Iterable[np.ndarray], count: Counter, workspace: Workspace) -> CountTable:
-    runs, weights = [], np.zeros(1, np.int64)
-    for ids in parts:
-        table = count(ids, workspace=workspace)
+def count_here(parts: Iterable[Block], count: Counter, workspace: Workspace) -> CountTable:
+    runs, places = [], np.zeros(1, np.int64)  # of each word: the work of merging, unlike its count
+    for part in parts:
+        table = count(part, workspace=workspace)
         runs.append(Run(table))
-        weights = weights + table.level(1)
+        counts = table.level(1)
+        places = places + (
+            counts if part.weights is None else np.bincount(part.ids, None, len(counts))
+        )
         workspace.release()
-    return table if len(runs) == 1 else merge(runs, weights, workspace)
+    return table if len(runs) == 1 else merge(runs, places, workspace)
 
 
 def count_on_cluster(
-    parts: Iterable[np.ndarray],
+    parts: Iterable[Block],
     count: Counter,
-    weights: np.ndarray,
+    places: np.ndarray,
     cluster: Cluster,
     workspace: Workspace,
 ) -> CountTable:
     """Each part's counts stay with the worker that made them, and only branches of them travel.
 
     A merging task sees the n-grams of one range of first words, which then go to the workspace.
+    `places` says how many each word has in the parts.
     """
-    runs = [cluster.submit(_count_run, count, ids) for ids in parts]
-    ranges = word_ranges(weights, task_size(int(weights.sum()), cluster))
+    runs = [cluster.submit(_count_run, count, part) for part in parts]
+    ranges = word_ranges(places, task_size(int(places.sum()), cluster))
     merged = (
         cluster.submit(
             _merge_branches, words, *(cluster.submit(Run.branches, r, words) for r in runs)
@@ -79,8 +84,8 @@ def task_size(tokens: int, cluster: Cluster) -> int:
     return max(min(tokens // (4 * cluster.threads), LARGEST_TASK), 1)
 
 
-def _count_run(count: Counter, ids: np.ndarray) -> Run:
-    return Run(count(ids))
+def _count_run(count: Counter, part: Block) -> Run:
+    return Run(count(part))
 
 
 def _merge_branches(words: range, *branches: CountTable) -> list[list[Level]]:

@@ -72,6 +72,8 @@ def _vocabulary(
 @resource_options
 @click.option("--cluster", metavar="ADDRESS", help="Count on a Dask cluster; `local` starts one.")
 @options.field_option
+@click.option("--weights", metavar="COLUMN", help="How often each row counts.  [default: count]")
+@click.option("--unweighted", is_flag=True, help="Count each row once.")
 @click.option(
     "--format",
     metavar="NAME",
@@ -84,6 +86,7 @@ def train(
     output: str,
     add_to: str | None,
     compact: bool | None,
+    unweighted: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -101,6 +104,8 @@ def train(
         )
     options.claim(output, signatures.LANGUAGE_MODEL, *corpus, add_to)
     settings = options.given(settings)
+    if unweighted and settings.setdefault("weights", False):
+        raise click.UsageError("Give --weights or --unweighted, not both.")
     if not add_to:
         save_and_report(lmkit.train(*corpus, **settings), output, as_json, compact)
         return

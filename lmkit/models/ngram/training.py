@@ -22,6 +22,7 @@ from lmkit.runtime.progress import log
 from lmkit.runtime.provenance import traced
 from lmkit.runtime.workspace import MEMORY, DiskWorkspace, Workspace
 from lmkit.text.corpus.reader import ReadOptions, Source, holds_ids, listed, read_corpus
+from lmkit.text.tables.repeats import Weights
 from lmkit.text.tokens.chunks import FIRST_WORD
 from lmkit.text.tokens.custom import chosen, with_normalizing
 from lmkit.text.tokens.encoding import Corpus, Passage, encode_corpus
@@ -60,6 +61,7 @@ def train(
     smoothing: str | None = None,
     vocabulary: int | Iterable[Any] | None = None,
     prune: Sequence[int] = (),
+    weights: Weights = None,
     **settings: Any,
 ) -> NgramModel:
     """Train on paths, patterns, URLs, `nltk:NAME`, or iterables of texts, token lists or lists of ids.
@@ -67,8 +69,9 @@ def train(
     The order is 3 for words and 6 for letters unless it is given. With `pretokenized`, a line is a
     sentence, white space separates tokens and case is kept. `vocabulary` is how many of the
     commonest words to keep, or a list of words. `tokenizer` is a SentencePiece model, a
-    tokenizer.json, or a function from a sentence to its tokens. The other keywords are those of
-    `ReadOptions` and `Resources`.
+    tokenizer.json, or a function from a sentence to its tokens. `weights` is the column of a table
+    that says how often each row counts, by default one named `count`; with False, each counts
+    once. The other keywords are those of `ReadOptions` and `Resources`.
     """
     reading, resources = grouped(settings)
     sources = listed(corpus)
@@ -91,7 +94,7 @@ def train(
             smoothing = "witten-bell"
     else:
         check_thresholds(prune, checked)
-        passages = read_for(cutter, sources, reading)
+        passages = read_for(cutter, sources, reading, weights)
         words, counts, workspace = count(passages, cutter, kind, checked, vocabulary, resources)
     recipe = Recipe(smoothing or KNESER_NEY, fixed_vocabulary=vocabulary is not None)
     return kind.from_counts(words, cutter, counts, recipe, prune, workspace)
@@ -110,8 +113,10 @@ def grouped(settings: dict[str, Any]) -> tuple[ReadOptions, Resources]:
     return ReadOptions.of(**rest), Resources(**resources)
 
 
-def read_for(tokenizer: Tokenizer, corpus: list[Source], reading: ReadOptions) -> Iterable[Passage]:
-    return read_corpus(corpus, *reading, tokenizer.read if tokenizer.is_numbered else None)
+def read_for(
+    tokenizer: Tokenizer, corpus: list[Source], reading: ReadOptions, weights: Weights
+) -> Iterable[Passage]:
+    return read_corpus(corpus, *reading, tokenizer.read if tokenizer.is_numbered else None, weights)
 
 
 def count_listed(
@@ -151,9 +156,9 @@ def count(
         )
         workspace = MEMORY if corpus.tokens <= fitting else disk
         if cluster:
-            weights = np.bincount(ids, corpus.frequencies(), size).astype(np.int64)
+            places = np.bincount(ids, corpus.frequencies(weighted=False), size).astype(np.int64)
             parts = corpus.parts(ids, min(scaling.task_size(corpus.tokens, cluster), fitting))
-            counts = scaling.count_on_cluster(parts, counter, weights, cluster, workspace)
+            counts = scaling.count_on_cluster(parts, counter, places, cluster, workspace)
         else:
             counts = scaling.count_here(corpus.parts(ids, fitting), counter, workspace)
     return Counted(vocabulary, counts, workspace)

@@ -14,12 +14,15 @@ from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.provenance import traced
 from lmkit.runtime.workspace import MEMORY, DiskWorkspace, Workspace
 from lmkit.text.corpus.reader import Source, listed
+from lmkit.text.tables.repeats import Weights
 from lmkit.text.tokens.chunks import FIRST_WORD
 from lmkit.text.tokens.usage import Usage
 
 
 @traced
-def add_text(model: NgramModel, *corpus: Source, **settings: Any) -> NgramModel:
+def add_text(
+    model: NgramModel, *corpus: Source, weights: Weights = None, **settings: Any
+) -> NgramModel:
     """The model that training on both its text and this would give. A limited vocabulary stays."""
     own = _counted(model)
     sources = listed(corpus)
@@ -29,7 +32,7 @@ def add_text(model: NgramModel, *corpus: Source, **settings: Any) -> NgramModel:
     if reading.finds_counts(sources):
         added = count_listed(sources, reading, *like)
     else:
-        added = count(read_for(model.tokenizer, sources, reading), *like, allowed)
+        added = count(read_for(model.tokenizer, sources, reading, weights), *like, allowed)
     return _merged(model, [own, added], allowed)
 
 

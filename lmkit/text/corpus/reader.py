@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from numbers import Integral
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from lmkit.runtime.progress import progress
 from lmkit.text.corpus import markup, nltk_corpora, records, sniffing, sources
 from lmkit.text.corpus.sources import Member
 from lmkit.text.tables import frames
+from lmkit.text.tables.repeats import Repeats, Weights, headings
 from lmkit.text.tokens.encoding import Passage
 from lmkit.text.tokens.tokenizer import token_list
 
@@ -84,6 +86,7 @@ class Part(NamedTuple):
     extra: Mapping[str, Any] = {}
     line: int = 0  # where it begins, if it is of a plain file
     in_sentences: bool = False
+    weight: int = 1  # how often it counts
 
 
 def listed(corpus: Iterable[Source]) -> list[Source]:
@@ -116,9 +119,27 @@ def read_corpus(
     field: str | None = None,
     format: str | None = None,
     sentence: Callable[[Any], str] | None = None,
+    weights: Weights = False,
 ) -> Iterator[Passage]:
-    """Paths, patterns, URLs, `-`, `nltk:NAME`, and iterables of texts, token lists or paths."""
-    return _gathered(read_parts(corpus, ReadOptions(encoding, field, format), sentence=sentence))
+    """Paths, patterns, URLs, `-`, `nltk:NAME`, and iterables of texts, token lists or paths.
+
+    `weights` is the field that says how often a record counts; with None, one such as `count`.
+    """
+    reading, extra = ReadOptions(encoding, field, format), headings(weights, [field or ""])
+    parts = read_parts(corpus, reading, extra, sentence=sentence, weights=weights)
+    return _gathered(_having(weights, parts) if weights else parts)
+
+
+def _having(field: str, parts: Iterator[Part]) -> Iterator[Part]:
+    is_found = False
+    for part in parts:
+        is_found |= field in part.extra
+        yield part
+    if not is_found:
+        raise LmkitError(
+            f"the corpus has no table with a column {field!r}; leave out --weights, or say with "
+            "--format that it is csv, tsv or jsonl"
+        )
 
 
 def read_parts(
@@ -127,6 +148,7 @@ def read_parts(
     extra: Sequence[str] = (),
     takes: Callable[[Member], bool] = lambda _: False,
     sentence: Callable[[Any], str] | None = None,
+    weights: Weights = False,
 ) -> Iterator[Part]:
     """Records come with any `extra` fields. A file that the caller `takes` is not read here.
 
@@ -134,7 +156,7 @@ def read_parts(
     """
 
     def read_file(named: str, member: Member) -> Iterator[Part]:
-        return iter(()) if takes(member) else _read_file(member, reading, extra, named)
+        return iter(()) if takes(member) else _read_file(member, reading, extra, weights, named)
 
     def read(source: Source) -> Iterator[Part]:
         if nltk_corpora.is_named(source):
@@ -149,9 +171,9 @@ def read_parts(
             return sources.read_each(source, partial(read_file, files.format_suffix(source)))
         if frames.is_frame(source):
             rows = records.frame_records(source, reading.field, extra)
-            return (Part(row.text, row.place, extra=row.extra) for row in rows)
+            return _of_records(rows, "", Repeats(frames.NAME, weights))
         return _read_iterable(
-            frames.items(source), reading.field, extra, read, sentence or _sentence
+            frames.items(source), reading.field, extra, weights, read, sentence or _sentence
         )
 
     corpus = listed(corpus)
@@ -190,19 +212,20 @@ def _read_iterable(
     items: Iterable[Any],
     field: str | None,
     extra: Sequence[str],
+    weights: Weights,
     read: Callable[[Location], Iterator[Part]],
     sentence: Callable[[Any], str],
 ) -> Iterator[Part]:
     if not isinstance(items, Iterable):
         raise LmkitError(f"a corpus is a path, or texts or token lists, not {type(items).__name__}")
-    number = 0
+    number, repeats = 0, Repeats("the corpus", weights)
     for number, item in enumerate(items, 1):
         place = f"item {number} of the corpus"
         if isinstance(item, str):
             yield Part(item, place)
         elif isinstance(item, Mapping):
             record = records.mapped(item, field, place, extra)
-            yield Part(record.text, place, extra=record.extra)
+            yield Part(record.text, place, extra=record.extra, weight=repeats(*record))
         elif isinstance(item, os.PathLike) or frames.is_frame(item):
             yield from read(item)
         else:
@@ -216,18 +239,23 @@ def _read_iterable(
         raise LmkitError(_USED_UP)
 
 
+def _of_records(rows: Iterable[records.Record], name: str, repeats: Repeats) -> Iterator[Part]:
+    for text, place, extra in rows:
+        yield Part(text, place, name, extra, 0, False, repeats(text, place, extra))
+
+
 def _sentence(tokens: Iterable[str]) -> str:
     return " ".join(tokens).replace("\n", " ")
 
 
 def _read_file(
-    member: Member, reading: ReadOptions, extra: Sequence[str], named: str
+    member: Member, reading: ReadOptions, extra: Sequence[str], weights: Weights, named: str
 ) -> Iterator[Part]:
     """`named` is the suffix of what the user wrote, which may be a folder that holds this file."""
     kind, name = reading.format_of(member.suffix), member.name
     if kind in _RECORDS:
-        for record in _RECORDS[kind](member, reading.field, reading.encoding, extra):
-            yield Part(record.text, record.place, name, record.extra)
+        rows = _RECORDS[kind](member, reading.field, reading.encoding, extra)
+        yield from _of_records(rows, name, Repeats(name, weights))
         return
     texts = decoding.decoded(member.file, name, reading.encoding)
     first = next(texts, "")
@@ -280,7 +308,9 @@ def _last_break(text: str) -> int:
 
 
 def _gathered(parts: Iterator[Part]) -> Iterator[Passage]:
-    """Join small parts, with a blank line between them to keep them apart."""
-    for in_sentences, run in itertools.groupby(parts, lambda part: part.in_sentences):
-        for texts in batched((part.text for part in run), len, PASSAGE_SIZE):
-            yield Passage("\n\n".join(texts), in_sentences)
+    """Join small parts that count alike, with a blank line between them to keep them apart."""
+    for (in_sentences, weight), run in itertools.groupby(
+        parts, attrgetter("in_sentences", "weight")
+    ):
+        for texts in batched(map(attrgetter("text"), run), len, PASSAGE_SIZE) if weight else ():
+            yield Passage("\n\n".join(texts), in_sentences, weight)

@@ -170,11 +170,10 @@ def _json_value(record: Any, field: str) -> Any:
 
 
 def _json_extra(record: Any, extra: Sequence[str]) -> dict[str, Any]:
-    if not extra:  # as for every record that is trained on
+    named = _extra_fields(tuple(record), tuple(extra))
+    if not named and "." not in "".join(extra):  # as for most records that are trained on
         return {}
-    found = {
-        name: record[each] for name, each in _extra_fields(tuple(record), tuple(extra)).items()
-    }
+    found = {name: record[each] for name, each in named.items()}
     for name in extra:
         if "." in name:
             with suppress(KeyError, TypeError):

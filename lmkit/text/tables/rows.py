@@ -14,6 +14,7 @@ SPACES = " "  # as a delimiter: any run of spaces and tabs
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 LONGEST_CELL = 1 << 26  # characters
 SAMPLE = 1024  # lines
+TOTALS = "total", "totals", "sum"
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -106,11 +107,18 @@ def _as_number(text: str) -> float:
         return math.nan
 
 
+def as_count(text: str) -> int | None:
+    """A whole number from 0 up, if it is one. `21.000` may be 21 or 21000, so it is none."""
+    number = _as_number(text)
+    is_count = number >= 0 and number.is_integer() and not _THOUSANDS.fullmatch(text)
+    return int(number) if is_count else None
+
+
 def is_total(cells: list[str], above: list[list[str]]) -> bool:
     """Whether a row is labelled as a total, and holds the sum of a column."""
     return (
         len(above) > 1
-        and any(cell.casefold() in ("total", "totals", "sum") for cell in cells)
+        and any(cell.casefold() in TOTALS for cell in cells)
         and any(
             math.isclose(_as_number(cell), sum(_as_number(row[at]) for row in above if row[at:]))
             for at, cell in enumerate(cells)

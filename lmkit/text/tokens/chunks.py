@@ -148,13 +148,17 @@ def add(known: Strings, count: int, chunks: Strings) -> np.ndarray:
 
 
 @kernel
-def weigh(stream: np.ndarray, count: int, inner: int) -> np.ndarray:
-    """How often each chunk occurs, where one that does not open a line counts `inner` times."""
-    weights, weight = np.zeros(count), 1
+def weigh(stream: np.ndarray, count: int, inner: int, repeats: np.ndarray) -> np.ndarray:
+    """How often each chunk occurs, where one that does not open a line counts `inner` times.
+
+    `repeats` says how often each document counts, unless it is empty.
+    """
+    weights, weight, document = np.zeros(count), 1, 0
     for chunk in stream:
         if chunk >= 0:
-            weights[chunk] += weight
+            weights[chunk] += weight * repeats[document] if len(repeats) else weight
         weight = 1 if chunk < 0 else inner
+        document += chunk == DOCUMENT_END
     return weights
 
 

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import in_order, in_parallel, pieces
+from lmkit.runtime.kernels import batched, in_order, in_parallel, pieces
 from lmkit.runtime.workspace import Pool, Workspace
 from lmkit.text.tokens import chunks, stop_words
-from lmkit.text.tokens.chunks import END, LINE_END, NO_GAP, Strings
+from lmkit.text.tokens.block import Block
+from lmkit.text.tokens.chunks import LINE_END, NO_GAP, Strings
 from lmkit.text.tokens.numbering import Numbering
 from lmkit.text.tokens.tokenizer import GAP, Text, Tokenizer, fold
 from lmkit.text.tokens.usage import Usage
@@ -19,49 +20,54 @@ from lmkit.text.tokens.vocabulary import MARKS, Lines, Vocabulary
 
 INNER_WEIGHT = 1000  # of a token against one that opens a sentence, whose capital says little
 _SAMPLE = 4096  # characters
+_BATCH = 1 << 18  # characters of short passages that are encoded together
+_ONCE = np.empty(0, np.int64)
 
 
 class Passage(NamedTuple):
     text: str
     in_sentences: bool = False  # whether each line is known to be exactly one sentence
+    weight: int = 1  # how often it counts
 
 
 class Corpus(NamedTuple):
     usage: Usage
-    blocks: list[np.ndarray]  # sentences between their marks, as the numbers of written tokens
+    blocks: list[Block]  # of the numbers of written tokens
     workspace: Workspace
 
     @property
     def tokens(self) -> int:
-        return sum(map(len, self.blocks))
+        """How many are held, whatever their weights."""
+        return sum(len(block.ids) for block in self.blocks)
 
-    def frequencies(self) -> np.ndarray:
+    def frequencies(self, weighted: bool = True) -> np.ndarray:
         counts = np.zeros(len(self.usage.written), np.int64)
         for block in self.blocks:
-            counts += np.bincount(block, minlength=len(counts))
+            weights = block.token_weights() if weighted else None
+            counts += np.bincount(block.ids, weights, len(counts)).astype(np.int64, copy=False)
             self.workspace.release()
         return counts
 
-    def parts(self, ids: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    def parts(self, ids: np.ndarray, size: int) -> Iterator[Block]:
         """Whole sentences as ids, about `size` tokens at a time. This uses the blocks up."""
         self.blocks.reverse()
         while self.blocks:
             yield self._next_part(ids, size)
 
-    def _next_part(self, ids: np.ndarray, size: int) -> np.ndarray:
-        taken: list[np.ndarray] = []
+    def _next_part(self, ids: np.ndarray, size: int) -> Block:
+        taken: list[Block] = []
         while self.blocks and size > 0:
             block = self.blocks.pop()
-            if len(block) > size:
-                cut = size + int(np.argmax(block[size - 1 :] == END))
-                block, rest = block[:cut], block[cut:]
-                self.blocks.extend([rest] if len(rest) else [])
+            if len(block.ids) > size:
+                block, rest = block.split(size)
+                self.blocks.extend([rest] if len(rest.ids) else [])
             taken.append(block)
-            size -= len(block)
-        part = np.concatenate(taken)
+            size -= len(block.ids)
+        part = Block.join(taken)
         self.workspace.release()
         in_parallel(
-            lambda some: ids.take(part[some], out=part[some]), pieces(0, len(part), 1 << 18)
+            lambda some: ids.take(part.ids[some], out=part.ids[some]),
+            pieces(0, len(part.ids), 1 << 18),
         )
         return part
 
@@ -78,7 +84,9 @@ class Encoder:
         self.bounds = np.zeros(1, np.int64)
         self.chunk_weights = np.empty(0)
 
-    def encode(self, stream: np.ndarray, distinct: Strings) -> tuple[np.ndarray, np.ndarray]:
+    def encode(
+        self, stream: np.ndarray, distinct: Strings, weights: np.ndarray = _ONCE
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The numbers of interned documents with a sentence a line, and each one's offset."""
         if self.tokenizer.is_verbatim:
             places = np.arange(len(distinct.starts) + 1)
@@ -86,7 +94,7 @@ class Encoder:
         seen = self.chunks.count
         numbers = self.chunks.add(distinct)
         self._learn(self.chunks.lines(seen))
-        self.chunk_weights[numbers] += chunks.weigh(stream, len(numbers), INNER_WEIGHT)
+        self.chunk_weights[numbers] += chunks.weigh(stream, len(numbers), INNER_WEIGHT, weights)
         firsts, lasts = self.bounds[numbers], self.bounds[numbers + 1]
         return chunks.expand(stream, firsts, lasts, self.tokens, self.gap)
 
@@ -109,12 +117,13 @@ def encode_corpus(
 ) -> Corpus:
     """If there are more than `spill_after` tokens, they all go to the workspace."""
     encoder, pool = Encoder(tokenizer), Pool()
-    blocks: list[np.ndarray] = []
+    blocks: list[Block] = []
     tokens = spilled = 0
 
-    def intern(passage: Passage) -> tuple[np.ndarray, Strings]:
-        lines = passage.text if passage.in_sentences else tokenizer.lines(passage.text)
-        return chunks.intern(chunks.as_array(lines))
+    def intern(batch: list[Passage]) -> tuple[np.ndarray, Strings, np.ndarray]:
+        texts = [each.text if each.in_sentences else tokenizer.lines(each.text) for each in batch]
+        weights = np.array([each.weight for each in batch], np.int64)
+        return *chunks.intern(chunks.join_documents(texts)), weights
 
     passages = iter(passages)
     first = next(passages, Passage(""))
@@ -123,13 +132,14 @@ def encode_corpus(
             "each text or line of the corpus is one word, and would count as a sentence; give "
             "sentences, such as corpus.sents() rather than corpus.words(), or join the words"
         )
-    for interned in in_order(intern, itertools.chain([first], passages)):
-        ids, _ = encoder.encode(*interned)
-        if len(ids) > 2:
-            blocks.append(ids if spilled else pool.keep(ids))
-            tokens += len(ids)
+    batches = batched(itertools.chain([first], passages), lambda each: len(each.text) + 1, _BATCH)
+    for stream, distinct, weights in in_order(intern, batches):
+        block = Block.of_documents(*encoder.encode(stream, distinct, weights), weights)
+        if len(block.ids):
+            blocks.append(block if spilled else block.kept_in(pool))
+            tokens += len(block.ids)
         if tokens > spill_after:
-            blocks[spilled:] = map(workspace.keep, blocks[spilled:])
+            blocks[spilled:] = [each.kept_in(workspace) for each in blocks[spilled:]]
             spilled = len(blocks)
             pool = Pool()
             workspace.release()
