@@ -17,3 +17,14 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the test data in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """The bytes of a model's file."""
+
+    def save(model):
+        model.save(tmp_path / "model.lm")
+        return (tmp_path / "model.lm").read_bytes()
+
+    return save

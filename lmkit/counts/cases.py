@@ -71,7 +71,7 @@ def _with_roots(structure: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
 def _schema(names: list[str], weights: Weights, needs_header: bool) -> Schema:
     if not names:
         raise LmkitError("the structure has no variables; name each with its parents")
-    required = {name: [name] for name in names}
+    required: dict[str, Sequence[str]] = {name: [name] for name in names}
     counts = {_COUNT: headings(weights, names, [*COUNTS, *DOUBTFUL_COUNTS])}
     return Schema(
         required | counts if weights else required,

@@ -17,15 +17,6 @@ from lmkit.models.ngram.model import NgramModel
 from lmkit.text.tokens.chunks import START
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(model):
-        model.save(tmp_path / "model.lm")
-        return (tmp_path / "model.lm").read_bytes()
-
-    return save
-
-
 @pytest.fixture(scope="module")
 def texts():
     random = np.random.default_rng(0)

@@ -7,14 +7,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from numbers import Integral
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lmkit.runtime import decoding, files
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import Location, NotTextError
-from lmkit.runtime.kernels import batched
 from lmkit.runtime.progress import progress
 from lmkit.text.corpus import markup, nltk_corpora, records, sniffing, sources
 from lmkit.text.corpus.sources import Member
@@ -171,7 +169,10 @@ def read_parts(
             return sources.read_each(source, partial(read_file, files.format_suffix(source)))
         if frames.is_frame(source):
             rows = records.frame_records(source, reading.field, extra)
-            return _of_records(rows, "", Repeats(frames.NAME, weights))
+            repeats = Repeats(frames.NAME, weights)
+            return (
+                Part(row.text, row.place, extra=row.extra, weight=repeats(*row)) for row in rows
+            )
         return _read_iterable(
             frames.items(source), reading.field, extra, weights, read, sentence or _sentence
         )
@@ -239,11 +240,6 @@ def _read_iterable(
         raise LmkitError(_USED_UP)
 
 
-def _of_records(rows: Iterable[records.Record], name: str, repeats: Repeats) -> Iterator[Part]:
-    for text, place, extra in rows:
-        yield Part(text, place, name, extra, 0, False, repeats(text, place, extra))
-
-
 def _sentence(tokens: Iterable[str]) -> str:
     return " ".join(tokens).replace("\n", " ")
 
@@ -254,8 +250,9 @@ def _read_file(
     """`named` is the suffix of what the user wrote, which may be a folder that holds this file."""
     kind, name = reading.format_of(member.suffix), member.name
     if kind in _RECORDS:
-        rows = _RECORDS[kind](member, reading.field, reading.encoding, extra)
-        yield from _of_records(rows, name, Repeats(name, weights))
+        repeats = Repeats(name, weights)
+        for text, place, cells in _RECORDS[kind](member, reading.field, reading.encoding, extra):
+            yield Part(text, place, name, cells, 0, False, repeats(text, place, cells))
         return
     texts = decoding.decoded(member.file, name, reading.encoding)
     first = next(texts, "")
@@ -309,8 +306,14 @@ def _last_break(text: str) -> int:
 
 def _gathered(parts: Iterator[Part]) -> Iterator[Passage]:
     """Join small parts that count alike, with a blank line between them to keep them apart."""
-    for (in_sentences, weight), run in itertools.groupby(
-        parts, attrgetter("in_sentences", "weight")
-    ):
-        for texts in batched(map(attrgetter("text"), run), len, PASSAGE_SIZE) if weight else ():
-            yield Passage("\n\n".join(texts), in_sentences, weight)
+    texts: list[str] = []
+    size, in_sentences, weight = 0, False, 1
+    for part in parts:
+        if size >= PASSAGE_SIZE or part.weight != weight or part.in_sentences != in_sentences:
+            if texts and weight:
+                yield Passage("\n\n".join(texts), in_sentences, weight)
+            texts, size, in_sentences, weight = [], 0, part.in_sentences, part.weight
+        texts.append(part.text)
+        size += len(part.text)
+    if texts and weight:
+        yield Passage("\n\n".join(texts), in_sentences, weight)

@@ -169,11 +169,17 @@ def _json_value(record: Any, field: str) -> Any:
     return record
 
 
+@lru_cache(maxsize=256)
+def _may_hold(names: tuple[str, ...], extra: tuple[str, ...]) -> bool:
+    return bool(_extra_fields(names, extra)) or any("." in name for name in extra)
+
+
 def _json_extra(record: Any, extra: Sequence[str]) -> dict[str, Any]:
-    named = _extra_fields(tuple(record), tuple(extra))
-    if not named and "." not in "".join(extra):  # as for most records that are trained on
+    if not _may_hold(tuple(record), tuple(extra)):  # as for most records that are trained on
         return {}
-    found = {name: record[each] for name, each in named.items()}
+    found = {
+        name: record[each] for name, each in _extra_fields(tuple(record), tuple(extra)).items()
+    }
     for name in extra:
         if "." in name:
             with suppress(KeyError, TypeError):

@@ -16,14 +16,16 @@ MOST_CHARACTERS = 10**15  # of all the repeats, so that sums of counts are exact
 _NUMERIC = re.compile(r"[-+.]?\d").match
 
 
-def headings(weights: Weights, taken: Iterable[str], usual: Sequence[str] = COUNTS) -> list[str]:
+def headings(
+    weights: Weights, taken: Iterable[str], usual: Sequence[str] = COUNTS
+) -> Sequence[str]:
     """Those that the column may have, the best first. The `taken` ones head other columns."""
     if weights is None:
         others = set(map(plain, taken))
-        return [each for each in usual if each not in others]
+        return tuple(each for each in usual if each not in others)
     if weights is not False and not (isinstance(weights, str) and weights):
         raise LmkitError(f"weights is the name of a column, or False, not {weights!r:.60}")
-    return [weights] if weights else []
+    return (weights,) if weights else ()
 
 
 def announce(name: str, heading: str) -> None:

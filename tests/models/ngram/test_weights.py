@@ -38,15 +38,6 @@ def repeated(rows):
 
 
 @pytest.fixture
-def saved(tmp_path):
-    def save(model):
-        model.save(tmp_path / "model.lm")
-        return (tmp_path / "model.lm").read_bytes()
-
-    return save
-
-
-@pytest.fixture
 def in_parts(monkeypatch):
     """400M then holds a few thousand tokens, in blocks of which only some have weights."""
     monkeypatch.setattr(scaling, "OVERHEAD", scaling.LEAST_MEMORY - 60_000)
