@@ -66,25 +66,26 @@ def _as_utf_8(data: bytes) -> str:
 
 
 def decoded(
-    file: io.BufferedReader, name: str, encoding: str | None = None, exact: bool = False
+    file: io.BufferedReader,
+    name: str,
+    encoding: str | None = None,
+    exact: bool = False,
+    lenient: bool = False,
 ) -> Iterator[str]:
-    """A file's text as it arrives: unless `exact`, with plain newlines and no byte-order mark."""
+    """A file's text as it arrives: unless `exact`, with plain newlines and no byte-order mark.
+
+    `lenient` is for JSON Lines, whose bad records can be skipped: a byte that does not fit becomes
+    a lone surrogate.
+    """
     head = file.peek(_HEAD)[:_HEAD]
     named, encoding = encoding, text_encoding(head, encoding)
-    if head.startswith(MODEL_MAGIC):
-        raise NotTextError(f"{name} is an lmkit model, not text; a model goes after -m")
-    if "\0" in head[:1024].decode(encoding, "ignore"):
-        raise NotTextError(
-            f"{name} has NUL bytes: it is not text, or is in an encoding to name with --encoding"
-        )
-    is_binary = _is_binary(head) and not _as_utf_8(head) and not encoding.startswith(_WIDE)
-    if is_binary or head.startswith(b"%PDF"):
-        raise NotTextError(f"{name} is not text")
+    if not (lenient and head.lstrip().startswith(b"{")):
+        _require_text(head, name, encoding)
     newlines = io.IncrementalNewlineDecoder(None, translate=not exact)
     mark = "" if exact else "\ufeff"
     lines = 0
     try:
-        for part, is_last in _parts(file, encoding):
+        for part, is_last in _parts(file, encoding, "surrogateescape" if lenient else "strict"):
             if text := newlines.decode(part, is_last):
                 yield text.removeprefix(mark)
                 mark = ""
@@ -100,6 +101,18 @@ def decoded(
         raise LmkitError(f"{name}: {error}; name its encoding with --encoding") from None
 
 
+def _require_text(head: bytes, name: str, encoding: str) -> None:
+    if head.startswith(MODEL_MAGIC):
+        raise NotTextError(f"{name} is an lmkit model, not text; a model goes after -m")
+    if "\0" in head[:1024].decode(encoding, "ignore"):
+        raise NotTextError(
+            f"{name} has NUL bytes: it is not text, or is in an encoding to name with --encoding"
+        )
+    is_binary = _is_binary(head) and not _as_utf_8(head) and not encoding.startswith(_WIDE)
+    if is_binary or head.startswith(b"%PDF"):
+        raise NotTextError(f"{name} is not text")
+
+
 def _remedy(named: str | None, tried: str) -> str:
     if not named or codecs.lookup(named).name.startswith(_UTF_8):
         return (
@@ -110,20 +123,20 @@ def _remedy(named: str | None, tried: str) -> str:
     return "name another --encoding, or save it as UTF-8"
 
 
-def _parts(file: io.BufferedReader, encoding: str) -> Iterator[tuple[str, bool]]:
+def _parts(file: io.BufferedReader, encoding: str, errors: str) -> Iterator[tuple[str, bool]]:
     """Each block's text, and whether it is the last.
 
     A file may begin in ASCII, so the first block with other bytes decides whether it is UTF-8.
     """
     read = file.read if file.seekable() else file.read1  # a pipe gets each answer at once
-    decoder = codecs.getincrementaldecoder(encoding)()
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
     is_settled = encoding.startswith("utf")
     while data := read(1 << 20):
         if not is_settled and not data.isascii():
             data += file.readline(3) if data[-1] > 127 else b""  # the rest of a letter
             is_settled = True
             if not _as_utf_8(data).isascii():
-                decoder = codecs.getincrementaldecoder(_UTF_8)()
+                decoder = codecs.getincrementaldecoder(_UTF_8)(errors)
         yield decoder.decode(data), False
     yield decoder.decode(b"", final=True), True
 

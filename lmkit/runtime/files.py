@@ -109,14 +109,20 @@ def explaining(action: str, location: Location) -> Iterator[None]:
         yield
     except BrokenPipeError:  # whoever reads the output has had enough, which is no mistake
         raise
-    except (OSError, EOFError, lzma.LZMAError, zlib.error, _zstd_error()) as error:
+    except reading_errors() as error:
         cause = getattr(error, "strerror", None) or error
         raise LmkitError(f"cannot {action} {describe(location)}: {cause}") from error
 
 
-def _zstd_error() -> type[Exception]:
-    """Its module is imported only for a file that needs it."""
-    return getattr(sys.modules.get(_ZSTD), "ZstdError", OSError)
+def reading_errors() -> tuple[type[Exception], ...]:
+    """Zstandard's module is imported only for a file that needs it."""
+    zstd_error = getattr(sys.modules.get(_ZSTD), "ZstdError", OSError)
+    return OSError, EOFError, lzma.LZMAError, zlib.error, zstd_error
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether such an error lies in the file's bytes. One of the system has a number, and may pass."""
+    return getattr(error, "errno", None) is None
 
 
 @contextmanager

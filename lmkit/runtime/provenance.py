@@ -64,6 +64,12 @@ def record(file: Any) -> None:
             _add([Source(_identity(status), folder, _mode(place, status), status.st_gid)])
 
 
+def inherit(thing: Any) -> None:
+    """Note as sources those of a model, or of anything else that a `traced` function made."""
+    for holder in _holders(thing):
+        _add(vars(holder).get("_sources", ()))
+
+
 def traced(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Decorate a function whose outputs have as sources what it reads, and its arguments' sources."""
 
@@ -73,8 +79,7 @@ def traced(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             for argument in (*arguments, *keywords.values()):
                 if isinstance(argument, io.IOBase) and not argument.closed and argument.readable():
                     record(argument)
-                for holder in _holders(argument):
-                    _add(vars(holder).get("_sources", ()))
+                inherit(argument)
             result = function(*arguments, **keywords)
         for holder in _holders(result) if sources else ():
             vars(holder)["_sources"] = sources.union(vars(holder).get("_sources", ()))

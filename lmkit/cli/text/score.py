@@ -1,22 +1,17 @@
 """`lmkit score`: scores lines of text, or the documents of a dataset."""
 
-import os
-import sys
 from collections.abc import Iterable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lmkit.cli import hints, options
 from lmkit.cli.options import Input, Load
+from lmkit.cli.text.score_dataset import dataset_of, dataset_options, write_scored
 from lmkit.display.tables import figure
-from lmkit.runtime import files
 
 if TYPE_CHECKING:
     from lmkit.models.ngram.model import NgramModel
-
-DATASETS = ".jsonl", ".ndjson", ".json", ".parquet", ".pq"
 
 
 @click.command()
@@ -24,17 +19,7 @@ DATASETS = ".jsonl", ".ndjson", ".json", ".parquet", ".pq"
 @options.models_options
 @click.option("--summary", is_flag=True, help="Give the perplexity of all the text instead.")
 @click.option("--explain", is_flag=True, help="Show the network, the evidence and each factor.")
-@options.field_option
-@click.option("-o", "--output", metavar="FILE", help="For the scored dataset.")
-@click.option("--min-perplexity", "minimum", type=float, help="Drop the documents below this.")
-@click.option("--max-perplexity", "maximum", type=float, help="Drop the documents above this.")
-@click.option("--column", metavar="NAME", help="The field to add.  [default: perplexity]")
-@click.option(
-    "--format",
-    type=click.Choice(["text", "jsonl", "parquet"]),
-    help="[default: by the file's name]",
-)
-@click.option("--cluster", metavar="ADDRESS", help="Score on a Dask cluster; `local` starts one.")
+@dataset_options
 @options.json_option
 def score(
     text: Input,
@@ -47,17 +32,14 @@ def score(
 ) -> None:
     """Give the log10 probability of each line, or add each document's perplexity to a dataset.
 
-    A dataset is JSON Lines or Parquet. Its order and its other fields are kept.
+    A dataset is JSON Lines or Parquet. Its order and its other fields are kept. With a folder for
+    its output, each shard gets a file there, and a run that was stopped goes on where it was.
     """
     settings = options.given(settings)
-    if dataset := _dataset(text, settings):
+    if dataset := dataset_of(text, settings):
         if summary or explain:
             raise click.UsageError("--summary and --explain are for text, not for a dataset.")
-        if len(models) > 1:
-            raise click.UsageError(
-                "A dataset gets one model at a time, each with its own --column."
-            )
-        _score_dataset(partial(load, *models), dataset, as_json, encoding=text.encoding, **settings)
+        write_scored(load, models, dataset, as_json, encoding=text.encoding, **settings)
         return
     if summary and explain:
         raise click.UsageError("Give --summary or --explain, not both.")
@@ -126,34 +108,3 @@ def _summarize(models: "dict[str, NgramModel]", lines: Iterable[str], as_json: b
         total = model.summarize(lines)
         facts = {name: getattr(total, name) for name in names}
         options.write_facts({"model": label} | facts if len(models) > 1 else facts, as_json)
-
-
-def _dataset(text: Input, settings: dict[str, Any]) -> str | None:
-    """The dataset, if the input's name or an option says that it is one."""
-    location = text.argument or text.location
-    if settings.get("format") == "text":
-        if len(settings) > 1:
-            raise click.UsageError(
-                "Only a dataset is filtered, written with -o or sent to a cluster."
-            )
-        return None
-    is_named = files.format_suffix(location) in DATASETS
-    is_sentence = text.argument is not None and " " in location and not os.path.exists(location)  # noqa: PTH110
-    return location if settings or (is_named and not is_sentence) else None
-
-
-def _score_dataset(
-    load: Load, dataset: str, as_json: bool, output: str | None = None, **settings: Any
-) -> None:
-    from lmkit.models.datasets.scoring import score_dataset
-
-    if output is None or output == files.STANDARD_INPUT:
-        if files.format_suffix(dataset) in (".parquet", ".pq"):
-            raise click.UsageError("Name a file for the scored Parquet with -o.")
-        score_dataset(load(), dataset, sys.stdout.buffer, **settings)
-        return
-    scored = score_dataset(load(), dataset, output, **settings)
-    if as_json:
-        options.write_json([scored._asdict()])
-    else:
-        options.write_lines([f"{output}: {scored.kept:,} of {scored.documents:,} documents"])

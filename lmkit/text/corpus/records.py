@@ -3,12 +3,12 @@
 import io
 import itertools
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from lmkit.runtime import decoding
+from lmkit.runtime import decoding, files
 from lmkit.runtime.errors import LmkitError, needing
 from lmkit.runtime.files import NotTextError
 from lmkit.text.corpus.sources import Member, random_access
@@ -31,17 +31,14 @@ class Record(NamedTuple):
     extra: dict[str, Any]  # those of the other fields that were asked for which it has
 
 
-class JsonLine(NamedTuple):
-    written: str
-    record: dict[str, Any]
-    text: str
-    place: str
+class DamagedError(LmkitError):
+    """A file, or a part of one, is not what its format says."""
 
 
 def text_field(names: Iterable[str], strings: list[str], wanted: str | None, place: str) -> str:
     """The field that was asked for, or one with a usual name, or the only one that holds strings."""
     names = list(names)
-    if (found := _named(names, wanted)) is not None:
+    if (found := named(names, wanted)) is not None:
         return found
     if not wanted and len(strings) == 1:
         return strings[0]
@@ -51,7 +48,7 @@ def text_field(names: Iterable[str], strings: list[str], wanted: str | None, pla
     raise NotTextError(f"{place} has no obvious text field; give --field one of these: {listed}")
 
 
-def _named(names: list[str], wanted: str | None) -> str | None:
+def named(names: list[str], wanted: str | None) -> str | None:
     if wanted in names:
         return wanted
     plain = {str(name).strip().lower(): name for name in reversed(names)}
@@ -62,7 +59,7 @@ def _named(names: list[str], wanted: str | None) -> str | None:
 @lru_cache(maxsize=256)
 def _extra_fields(names: tuple[str, ...], extra: tuple[str, ...]) -> dict[str, str]:
     """Each of the `extra` fields that is among the names, with its spelling there."""
-    return {each: found for each in extra if (found := _named(list(names), each)) is not None}
+    return {each: found for each in extra if (found := named(list(names), each)) is not None}
 
 
 def lines(member: Member, encoding: str | None) -> Iterator[str]:
@@ -70,13 +67,15 @@ def lines(member: Member, encoding: str | None) -> Iterator[str]:
     return itertools.chain.from_iterable(line_batches(member, encoding))
 
 
-def line_batches(member: Member, encoding: str | None) -> Iterator[list[str]]:
-    return decoding.split_lines(_bounded(member, encoding))
+def line_batches(
+    member: Member, encoding: str | None, lenient: bool = False
+) -> Iterator[list[str]]:
+    return decoding.split_lines(_bounded(member, encoding, lenient))
 
 
-def _bounded(member: Member, encoding: str | None) -> Iterator[str]:
+def _bounded(member: Member, encoding: str | None, lenient: bool) -> Iterator[str]:
     line, length = 1, 0
-    for text in decoding.decoded(member.file, member.name, encoding):
+    for text in decoding.decoded(member.file, member.name, encoding, lenient=lenient):
         ends = text.count("\n")
         line += ends
         length = len(text) - text.rfind("\n") + (0 if ends else length)
@@ -99,17 +98,17 @@ def _too_long(place: str) -> LmkitError:
     return LmkitError(f"{place} is longer than {LARGEST_RECORD:,} characters; split it up")
 
 
-def json_lines(
-    written: Iterable[str], name: str, wanted: str | None, extra: Sequence[str] = ()
-) -> Iterator[JsonLine]:
+def _json_lines(
+    written: Iterable[str], name: str, wanted: str | None, extra: Sequence[str]
+) -> Iterator[Record]:
     """The first record decides the field, and all must have it."""
     field = None
     for number, line in enumerate(written, 1):
         if line and not line.isspace():
             place = f"{name}, line {number}"
-            record = _parse(line, name, number)
-            field = _json_field(record, wanted, place, extra) if field is None else field
-            yield JsonLine(line, record, _json_text(record, field, place), place)
+            record = parse_json(line, name, number)
+            field = json_field(record, wanted, place, extra) if field is None else field
+            yield Record(json_text(record, field, place), place, _json_extra(record, extra))
 
 
 def json_records(
@@ -121,26 +120,25 @@ def json_records(
     first = next(filter(None, map(str.strip, opening)), "{}")
     written = itertools.chain(opening, written)
     if member.suffix != ".json" or (first[0], first[-1]) == ("{", "}"):
-        for line in json_lines(written, member.name, field, extra):
-            yield Record(line.text, line.place, _json_extra(line.record, extra))
+        yield from _json_lines(written, member.name, field, extra)
         return
-    parsed = _parse(whole((line + "\n" for line in written), member.name), member.name, 1)
+    parsed = parse_json(whole((line + "\n" for line in written), member.name), member.name, 1)
     for number, record in enumerate(parsed if isinstance(parsed, list) else [parsed], 1):
         place = f"{member.name}, record {number}"
         if isinstance(record, str):
             yield Record(record, place, {})
         else:
-            field = _json_field(record, field, place, extra) if number == 1 else field
+            field = json_field(record, field, place, extra) if number == 1 else field
             yield mapped(record, field, place, extra)
 
 
 def mapped(record: Any, field: str | None, place: str, extra: Sequence[str]) -> Record:
     """A record that is given as a dictionary."""
-    text = _json_text(record, _json_field(record, field, place, extra), place)
+    text = json_text(record, json_field(record, field, place, extra), place)
     return Record(text, place, _json_extra(record, extra))
 
 
-def _parse(written: str, name: str, line: int) -> Any:
+def parse_json(written: str, name: str, line: int) -> Any:
     try:
         return _DECODER.decode(written)
     except json.JSONDecodeError as error:
@@ -152,7 +150,7 @@ def _parse(written: str, name: str, line: int) -> Any:
         raise LmkitError(f"{name}, line {line}: nested too deeply; remove the record") from None
 
 
-def _json_field(record: Any, wanted: str | None, place: str, extra: Sequence[str]) -> str:
+def json_field(record: Any, wanted: str | None, place: str, extra: Sequence[str] = ()) -> str:
     if not isinstance(record, Mapping):
         raise NotTextError(f'{place} is no record; write each as {{"text": "..."}}')
     if wanted and "." in wanted and isinstance(record.get(wanted.partition(".")[0]), dict):
@@ -187,7 +185,7 @@ def _json_extra(record: Any, extra: Sequence[str]) -> dict[str, Any]:
     return found
 
 
-def _json_text(record: Any, field: str, place: str) -> str:
+def json_text(record: Any, field: str, place: str) -> str:
     try:
         value = _json_value(record, field)
     except (KeyError, TypeError):
@@ -231,8 +229,10 @@ class Parquet(NamedTuple):
     file: Any
     field: str
 
-    def batches(self, columns: list[str] | None = None) -> Iterator[Any]:
-        return self.file.iter_batches(_ROWS_AT_ONCE, columns=columns)
+    def batches(
+        self, columns: list[str] | None = None, groups: list[int] | None = None
+    ) -> Iterator[Any]:
+        return self.file.iter_batches(_ROWS_AT_ONCE, groups, columns)
 
     def texts(self, batch: Any) -> list[str]:
         return [text or "" for text in batch.column(self.field).to_pylist()]
@@ -244,24 +244,38 @@ def parquet(member: Member, field: str | None, extra: Sequence[str] = ()) -> Ite
         import pyarrow.parquet
 
     kinds = pyarrow.string(), pyarrow.large_string(), pyarrow.string_view()
+    with random_access(member.file) as source, reading_parquet(lambda: member.name):
+        file = pyarrow.parquet.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
+        schema = file.schema_arrow
+        strings = [
+            each.name
+            for each in schema
+            if (each.type.value_type if pyarrow.types.is_dictionary(each.type) else each.type)
+            in kinds
+        ]
+        taken = _extra_fields(tuple(schema.names), tuple(extra)).values()
+        free = [name for name in strings if name not in taken]
+        field = text_field(schema.names, free, field, member.name)
+        if field not in strings:
+            raise LmkitError(f"{member.name}: {field!r} is not text; name another --field")
+        yield Parquet(file, field)
+
+
+@contextmanager
+def reading_parquet(place: Callable[[], str]) -> Iterator[None]:
+    """Turn what Arrow raises into an error that names the place which had been reached."""
+    import pyarrow
+
     try:
-        with random_access(member.file) as source:
-            file = pyarrow.parquet.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
-            schema = file.schema_arrow
-            strings = [
-                each.name
-                for each in schema
-                if (each.type.value_type if pyarrow.types.is_dictionary(each.type) else each.type)
-                in kinds
-            ]
-            taken = _extra_fields(tuple(schema.names), tuple(extra)).values()
-            free = [name for name in strings if name not in taken]
-            field = text_field(schema.names, free, field, member.name)
-            if field not in strings:
-                raise LmkitError(f"{member.name}: {field!r} is not text; name another --field")
-            yield Parquet(file, field)
-    except (pyarrow.ArrowException, UnicodeDecodeError) as error:
-        raise LmkitError(f"cannot read {member.name} as Parquet: {error}") from error
+        yield
+    except (pyarrow.ArrowException, UnicodeDecodeError, OSError) as error:
+        if isinstance(error, OSError) and not files.is_damage(error):
+            raise
+        cause = " ".join(str(error).split()).rstrip(".")
+        is_damage = isinstance(error, (ValueError, OSError))  # and no lack of memory or of a codec
+        if not is_damage:
+            raise LmkitError(f"cannot read {place()} as Parquet: {cause}") from error
+        raise DamagedError(f"cannot read {place()} as Parquet: {cause}; copy it again") from error
 
 
 def parquet_records(
@@ -291,7 +305,7 @@ def frame_records(frame: Any, field: str | None, extra: Sequence[str] = ()) -> I
     for number, text in enumerate(frames.values(columns[field]), 1):
         place = f"{frames.NAME}, row {number}"
         cells = {name: next(column) for name, column in extras.items()}
-        yield Record(_json_text({field: text}, field, place), place, cells)
+        yield Record(json_text({field: text}, field, place), place, cells)
 
 
 def texts_of(given: Any, field: str | None = None) -> Iterable[str]:

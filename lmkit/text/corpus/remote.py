@@ -1,6 +1,7 @@
 """Files behind URLs: on the web through Requests, and in other stores through fsspec."""
 
 import io
+import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -46,6 +47,15 @@ def find(url: str) -> list[str]:
             raise FileNotFoundError
     _, chain, rest = url.partition("::")
     return [store.unstrip_protocol(name) + chain + rest for name in sorted(found)]
+
+
+def version(url: str) -> str:
+    """What changes when the file does. Not every web server tells, so there it is always new."""
+    if url.startswith(_WEB):
+        return secrets.token_hex()
+    with _explaining(url):
+        store, path = _store(url)
+        return str(store.ukey(path))
 
 
 def _store(url: str) -> tuple[Any, str]:

@@ -46,6 +46,10 @@ def is_url(location: Location) -> bool:
     return isinstance(location, str) and "://" in location and " " not in location.split("://")[0]
 
 
+def is_archive(location: Location) -> bool:
+    return files.format_suffix(location) in (*_ARCHIVES, *_TAR_NAMES)
+
+
 def find(location: Location) -> list[Location]:
     """The files that a name stands for. A file called `a[1].txt` is itself, and no pattern."""
     if location == files.STANDARD_INPUT:

@@ -9,8 +9,8 @@ import pytest
 
 import lmkit
 from lmkit import cli
-from lmkit.models.datasets import scoring
 from lmkit.models.datasets.scoring import perplexities, score_dataset
+from lmkit.text.corpus import batches
 
 PROSE = [
     "The cat sat on the mat. Then it went to sleep.",
@@ -38,7 +38,7 @@ def model():
 
 @pytest.fixture
 def dataset(tmp_path, monkeypatch):
-    monkeypatch.setattr(scoring, "TASK_SIZE", 300)
+    monkeypatch.setattr(batches, "BATCH_SIZE", 300)
     texts = [*PROSE, *JUNK[:3], ""] * 20
     lines = [json.dumps({"id": number, "text": text}) for number, text in enumerate(texts)]
     (tmp_path / "in.jsonl").write_text("\n".join(lines))
