@@ -4,6 +4,7 @@ A bad record is named with its file and line. It ends the reading, or is skipped
 """
 
 import io
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from lmkit.text.corpus.sources import Member
 BATCH_SIZE = 1 << 20  # characters
 MOST_NOTICES = 10  # of skipped records, for each file
 _OPENING = 20  # lines, in which the text's field is looked for
+_LIST = re.compile(r"\s*\[\s*(\{|$)")
 
 
 class Batch(NamedTuple):
@@ -77,15 +79,18 @@ class BatchReader:
 class JsonLinesReader(BatchReader):
     def _batches(self) -> Iterator[Batch]:
         name, field, read = self.member.name, None, 0
+        fieldless = None
         stream = _UpToDamage(self.member.file)
         member = self.member._replace(file=io.BufferedReader(stream, BATCH_SIZE))
         for lines in grouped(self._lines(member, stream)):
+            if not read and _LIST.match(lines[0]):
+                raise LmkitError(f"{name} holds one JSON list; write a record on each line instead")
             field = field or self._named_field(lines[:_OPENING])
             rows, texts = [], []
             for number, line in enumerate(lines, read + 1):
                 if not line or line.isspace():
                     continue
-                place = f"{name}, line {number}"
+                place, record = f"{name}, line {number}", None
                 try:
                     if self.skips and not line.isascii():
                         _require_decoded(line, place)
@@ -94,11 +99,15 @@ class JsonLinesReader(BatchReader):
                     texts.append(records.json_text(record, field, place))
                 except LmkitError as error:
                     self._skip(error)
+                    if field is None and isinstance(record, dict):
+                        fieldless = error
                 else:
                     self._require_free(record)
                     rows.append(line)
             read += len(lines)
             yield Batch(name, rows, texts)
+        if field is None and fieldless:  # in every record, so the mistake is in the request
+            raise fieldless
         if stream.damage:
             cause = f"the file is cut off or damaged from here on ({stream.damage})"
             self._skip(LmkitError(f"{name}, line {read + 1}: {cause}; copy it again"))

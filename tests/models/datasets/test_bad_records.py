@@ -41,6 +41,16 @@ def test_a_bad_line_is_named_or_skipped(models, bad, before, tmp_path, caplog):
     assert place in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [(b'{"a": "x", "b": "y"}\n' * 2, "--field"), (b"[\n" + GOOD + b"]", "list")],
+)
+def test_a_file_of_another_kind_is_not_skipped(models, data, message, tmp_path):
+    (path := tmp_path / "a.jsonl").write_bytes(data)
+    with pytest.raises(lmkit.LmkitError, match=message):
+        scored(models, path, skip_bad=True)
+
+
 def test_the_count_stands_beside_the_pair(models, tmp_path, caplog):
     (path := tmp_path / "a.jsonl").write_bytes(GOOD + b"\0\0\n" * 50)
     counts = pickle.loads(pickle.dumps(scored(models, path, skip_bad=True)[0]))

@@ -211,7 +211,7 @@ def test_shards_in_a_store(models):
 
 def test_a_cluster_gives_the_same(models):
     distributed = pytest.importorskip("distributed")
-    settings = {"processes": False, "n_workers": 1, "dashboard_address": None}
+    settings = {"processes": False, "n_workers": 1, "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(host="127.0.0.1", protocol="tcp", **settings) as client:
         assert rescored(models, cluster=client) == NAMES
     assert rescored(models) == []
