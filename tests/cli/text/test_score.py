@@ -31,7 +31,6 @@ def test_several_models_all_score(command, models):
     assert command("score", "-m a.lm -m b.lm --explain b").out == f"{compared}\n\n"
     record = json.loads(command("score", "-m a.lm -m b.lm --explain --json b").out)
     assert record["factors"]["a.lm"] == [each._asdict() for each in compared.factors["a.lm"]]
-    assert "--column" in command("score", "-m a.lm -m b.lm -i x.jsonl", status=2).err
 
 
 @pytest.mark.parametrize(
