@@ -19,6 +19,19 @@ _READERS = {
     "html": ("lmkit.proofing.formats.html", "html_prose"),
 }
 FORMATS = (*_READERS, *LANGUAGES)
+# The ids of the Language Server Protocol, and of editors, that are not the name of their format.
+_LANGUAGE_IDS = {
+    "text": "plaintext",
+    "markdown": "mdx quarto rmd",
+    "rst": "restructuredtext",
+    "latex": "tex plaintex",
+    "html": "xhtml",
+    "javascript": "javascriptreact",
+    "tsx": "typescriptreact",
+    "cpp": "cuda-cpp",
+    "csharp": "cs",
+    "shell": "shellscript sh bash",
+}
 
 
 def prose_of(text: str, format: str) -> Prose:
@@ -36,3 +49,10 @@ def prose_of(text: str, format: str) -> Prose:
 def format_of(path: str | PathLike[str], text: str) -> str | None:
     """A file's format, or None if it is not understood or holds no prose."""
     return detect(PurePath(path), text)
+
+
+def format_of_language(language_id: str) -> str | None:
+    """The format of a text that an editor says is in this language, or None if it has no reader."""
+    name = language_id.lower()
+    known = (format for format, ids in _LANGUAGE_IDS.items() if name in ids.split())
+    return name if name in FORMATS else next(known, None)

@@ -1,6 +1,6 @@
 import pytest
 
-from lmkit.proofing.formats import format_of
+from lmkit.proofing.formats import format_of, format_of_language
 
 PROSE = "It was late, and we went home.\nThe others stayed, as they always do.\n"
 
@@ -34,3 +34,19 @@ PROSE = "It was late, and we went home.\nThe others stayed, as they always do.\n
 )
 def test_format_of(path, text, expected):
     assert format_of(path, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("language_id", "expected"),
+    [
+        ("python", "python"),
+        ("shellscript", "shell"),
+        ("typescriptreact", "tsx"),
+        ("plaintext", "text"),
+        ("restructuredtext", "rst"),
+        ("json", None),
+        ("", None),
+    ],
+)
+def test_format_of_language(language_id, expected):
+    assert format_of_language(language_id) == expected
