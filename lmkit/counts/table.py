@@ -49,6 +49,13 @@ class CountTable(NamedTuple):
     def level(self, length: int, workspace: Workspace = MEMORY) -> np.ndarray:
         return self.counts.stretch(self.trie.level(length)).unpack(workspace)
 
+    def up_to(self, order: int) -> "CountTable":
+        """Without the longer n-grams."""
+        trie, nodes = self.trie, slice(0, self.trie.level(order).stop)
+        widths = trie.row_widths(slice(0, trie.level(order).start))
+        shorter = Trie.of(trie.sizes[:order], [trie.last_words(nodes)], [widths])
+        return CountTable(shorter, self.counts.stretch(nodes))
+
     def is_whole(self) -> bool:
         """Whether every large count is there, which takes a pass over all of them to tell."""
         return _count_large(read_only(self.counts.small)) == len(self.counts.large)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +15,7 @@ from lmkit.engine.table import TableFactor
 from lmkit.engine.variables import Variable
 from lmkit.models.language_model import LanguageModel
 from lmkit.runtime.errors import LmkitError
-from lmkit.text.tokens.chunks import START, UNKNOWN
-from lmkit.text.tokens.encoding import encode_documents
+from lmkit.text.tokens.chunks import START
 from lmkit.text.tokens.tokenizer import Text
 
 WRITER = "writer"
@@ -83,7 +81,7 @@ class ComparedModels:
     def score_lines(self, lines: Sequence[Text]) -> list[tuple[dict[str, float], dict[str, float]]]:
         """The scores and the posteriors of each. A line that no model allows has no posteriors."""
         scores = {name: model.score_lines(lines) for name, model in self.models.items()}
-        posteriors = self._posteriors(lines, scores) if self.comparable and lines else {}
+        posteriors = self._posteriors(lines) if self.comparable and lines else {}
         rows = zip(*(column.tolist() for column in scores.values()), strict=True)
         return [
             (dict(zip(scores, row, strict=True)), posteriors.get(place, {}))
@@ -100,11 +98,10 @@ class ComparedModels:
         }
         return Comparison(scores, posteriors, factors, absent)
 
-    def _posteriors(
-        self, lines: Sequence[Text], scores: dict[str, np.ndarray]
-    ) -> dict[int, dict[str, float]]:
+    def _posteriors(self, lines: Sequence[Text]) -> dict[int, dict[str, float]]:
+        """Each model spells the words that it lacks, or a small vocabulary would be favoured."""
         names = self.comparable
-        logs = np.array([scores[name] - self._discount(name, lines) for name in names])
+        logs = np.array([self.models[name].pose_lines(lines, spelled=True).run() for name in names])
         possible = np.flatnonzero(np.isfinite(logs).any(axis=0))
         if not len(possible):
             return {}
@@ -112,22 +109,6 @@ class ComparedModels:
         query = Query(Mixture(Network([prior]), WRITER), list(logs[:, possible]), Marginals())
         rows = (dict(zip(names, row, strict=True)) for row in query.run()[WRITER].tolist())
         return dict(zip(possible.tolist(), rows, strict=True))
-
-    def _discount(self, name: str, lines: Sequence[Text]) -> np.ndarray | float:
-        """`<unk>` stands for every word that a model lacks, which would favour a small vocabulary.
-
-        So its probability is shared equally among the other models' words, and one for all the rest.
-        """
-        model = self.models[name]
-        ids, offsets = encode_documents(list(lines), model.tokenizer, model.vocabulary)
-        unknown = np.diff(np.searchsorted(np.flatnonzero(ids == UNKNOWN), offsets))
-        if not unknown.any():
-            return 0.0
-        return unknown * np.log10(self._words_in_all - len(model.vocabulary) + 1)
-
-    @cached_property
-    def _words_in_all(self) -> int:
-        return len({word for name in self.comparable for word in self.models[name].vocabulary})
 
 
 def _are_comparable(a: LanguageModel, b: LanguageModel) -> bool:

@@ -1,77 +1,45 @@
-"""What every model of sentences can do. Each method poses a query and reads the answer as text."""
+"""What every language model can say of unseen words: the next, those in blanks, a whole sentence.
+
+Each method poses a query and reads the answer as text. `scorer` has the queries on given text.
+"""
 
 import itertools
+import re
 import string
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmkit.display.tables import Explanation, Results, html_table
+from lmkit.display.tables import Results, html_table
 from lmkit.engine.chain.elimination import Step
-from lmkit.engine.chain.network import Chain, ProductPlan
+from lmkit.engine.chain.network import Chain, Slice
 from lmkit.engine.chain.separation import best_together
-from lmkit.engine.plate import Plate, PlatePlan
 from lmkit.engine.query import (
     Assignment,
-    Batch,
     Best,
     Marginals,
-    Probability,
     Query,
     Samples,
     States,
 )
 from lmkit.models import obscenities
+from lmkit.models.scorer import PROBABILITY, Scorer
 from lmkit.runtime.errors import LmkitError, require_positive, require_seed, require_text
 from lmkit.runtime.files import Location
-from lmkit.runtime.kernels import in_order
-from lmkit.text.tables import frames
 from lmkit.text.tokens.chunks import END, FIRST_WORD, START, UNKNOWN
-from lmkit.text.tokens.encoding import encode_documents
-from lmkit.text.tokens.subwords import WORD_STARTS, SubwordTokenizer, watched
+from lmkit.text.tokens.subwords import WORD_STARTS, SubwordTokenizer
 from lmkit.text.tokens.tokenizer import GAP, Text, Tokenizer, fold, split_chunks, token_list
 from lmkit.text.tokens.vocabulary import MARKS, Vocabulary
 
 BLANK = "_"
-LINES_PER_TASK = 2000
 SPARE_SPELLINGS = 100  # tried in place of those that turn out to be obscene
-PROBABILITY = Probability()
 
 
 class Guess(NamedTuple):
     text: str
     probability: float
-
-
-class TokenScore(NamedTuple):
-    """A token's factor in the probability of its sentence."""
-
-    text: str
-    log10: float
-    stored: int  # the length of the longest n-gram that ends here and that the model holds
-    known: bool
-
-
-@dataclass(frozen=True)
-class Summary:
-    """How well a model predicts some text. Each sentence's end counts as a token."""
-
-    sentences: int
-    tokens: int
-    unknown: int
-    log10: float
-    log10_known: float  # the part of it that is not the unknown words'
-
-    @property
-    def perplexity(self) -> float:
-        return 10 ** (-self.log10 / self.tokens)
-
-    @property
-    def perplexity_without_unknown(self) -> float:
-        return 10 ** (-self.log10_known / (self.tokens - self.unknown))
 
 
 class BlanksQuery(Query[Sequence[Step], list[Assignment]]):
@@ -88,17 +56,9 @@ class BlanksQuery(Query[Sequence[Step], list[Assignment]]):
         )
 
 
-class LanguageModel:
-    """`network` gives a sentence its probability; `chain` answers for a word in a given place."""
-
-    network: Chain | Plate
-    chain: Chain
-    is_built_in = False
-
+class LanguageModel(Scorer):
     def __init__(self, vocabulary: Vocabulary, tokenizer: Tokenizer) -> None:
-        folding = None if tokenizer.keeps_case else tokenizer.fold
-        self.vocabulary = vocabulary.folding(folding, getattr(tokenizer, "number", None))
-        self.tokenizer = watched(tokenizer, vocabulary)
+        super().__init__(vocabulary, tokenizer)
         self._spelled: dict[int, str] = {}
 
     def save(self, path: Location) -> None:
@@ -114,101 +74,71 @@ class LanguageModel:
     def _repr_html_(self) -> str:
         return html_table(list(self.info().items()))
 
-    def encode(self, text: Text) -> np.ndarray:
-        """The ids of a text's tokens, with marks around each of its sentences."""
-        return self.vocabulary.encode(self.tokenizer.prepare(text))
+    def predict(
+        self, text: Text = "", k: int = 10, *, bos: bool = True, allow_offensive: bool = True
+    ) -> list[Guess]:
+        """The k likeliest next tokens, which may be the end of the sentence or the unknown word.
 
-    def score(self, text: Text) -> float:
-        """log10 of the probability of a text or a list of tokens, with each sentence's marks."""
-        return Query(self.network, self.encode(text), PROBABILITY).run()
+        With `bos=False` the text need not open a sentence.
+        """
+        return self.predict_after(self.context(text, bos), k, allow_offensive)
 
-    def score_tokens(self, text: Text) -> list[list[TokenScore]]:
-        """For each sentence, the score of each token as it was written, and last of `</s>`."""
-        spaced = self.tokenizer.spaced(text)
-        ids = self.vocabulary.encode(self.tokenizer.fold(spaced))
-        plan = Query(self.chain, ids, PROBABILITY).plan()
-        assert isinstance(plan, ProductPlan)
-        skipped = "\n", MARKS[START], MARKS[END]
-        tokens = split_chunks(spaced)
-        written = (token for token in tokens if self.tokenizer.fold(token) not in skipped)
-        sentences: list[list[TokenScore]] = []
-        factors = zip(ids.tolist(), plan.shares().tolist(), plan.lengths().tolist(), strict=True)
-        for word, log10, stored in factors:
-            if word == START:
-                sentences.append(Results())
-            else:
-                token = MARKS[END] if word == END else next(written)
-                sentences[-1].append(TokenScore(token, log10, stored, word != UNKNOWN))
-        return sentences
+    def predict_after(self, context: list[int], k: int, allow_offensive: bool) -> list[Guess]:
+        """A shape is given as its usual number, which has only a share and so may fall behind."""
+        evidence, wanted = Slice(context, self.any_from(UNKNOWN, allow_offensive)), k
+        while True:
+            best = Query(self._chain_after(context), evidence, Best(wanted)).run()
+            guesses = [Guess(self.spell(*states.values()), chance) for states, chance in best]
+            if not (self.has_classes and self.tokenizer.has_shapes and guesses):
+                return Results(guesses)
+            shares = 10 ** self.new_words.shares(" ".join(text for text, _ in guesses))
+            own = (
+                Guess(text, p * s) for (text, p), s in zip(guesses, shares.tolist(), strict=True)
+            )
+            ranked = sorted(own, key=lambda guess: -guess.probability)[:k]
+            if len(best) < wanted or ranked[-1].probability >= best[-1].probability:
+                return Results(ranked)
+            wanted *= 2
 
-    def explain(self, text: Text) -> str:
-        """How `score` conditions on a text: the evidence, the network and each factor's share."""
-        ids = self.encode(text)
-        plan = Query(self.network, ids, PROBABILITY).plan()
-        evidence = " ".join(self.vocabulary[word] for word in ids)
-        return Explanation(f"Evidence: {evidence}\n{plan}\n  {plan.run():9.4f}  in all")
-
-    def score_lines(self, lines: Iterable[Text]) -> np.ndarray:
-        """The `score` of each string or list of tokens."""
-        scores = in_order(lambda some: self._scoring(some).run(), _batches(lines))
-        return np.concatenate([np.empty(0), *scores])
-
-    def summarize(self, lines: Iterable[Text]) -> Summary:
-        """The perplexity of some strings, taken together. Blank ones are left out."""
-
-        def totals(some: list[Text]) -> np.ndarray:
-            plan = self._scoring(some).plan()
-            assert isinstance(plan, (ProductPlan, PlatePlan))
-            ids, shares = plan.evidence[0], plan.shares()
-            opens, unknown = ids == START, ids == UNKNOWN
-            parts = opens, ~opens, unknown, shares, shares[~unknown]
-            return np.array([part.sum() for part in parts])
-
-        batches = filter(None, map(_without_blanks, _batches(lines)))
-        sentences, tokens, unknown, *logs = sum(in_order(totals, batches), np.zeros(5)).tolist()
-        if not tokens:
-            raise LmkitError("there is no text to score")
-        return Summary(int(sentences), int(tokens), int(unknown), *logs)
-
-    def _scoring(self, lines: list[Text]) -> Query[Batch, np.ndarray]:
-        evidence = Batch(*encode_documents(lines, self.tokenizer, self.vocabulary))
-        return Query(self.network, evidence, PROBABILITY)
-
-    def predict(self, text: Text = "", k: int = 10, *, allow_offensive: bool = True) -> list[Guess]:
-        """The k likeliest next tokens, which may be the end of the sentence or the unknown word."""
-        evidence = [*self.context(text), self.any_from(UNKNOWN, allow_offensive)]
-        best = Query(self.chain, evidence, Best(k)).run()
-        return Results([Guess(self.spell(*states.values()), chance) for states, chance in best])
-
-    def probability(self, word: Text | int, context: Text = "") -> float:
+    def probability(self, word: Text | int, context: Text = "", *, bos: bool = True) -> float:
         """P(word | the text before it), as `predict` gives it. Several tokens' are multiplied."""
-        history, tokenizer = self.context(context), self.tokenizer
-        if not isinstance(word, str):
-            tokens = split_chunks(tokenizer.prepare(word if isinstance(word, Iterable) else [word]))
-        elif tokenizer.unit == "letter" and word not in MARKS:
-            tokens = list(tokenizer.fold(word).replace(" ", GAP))
-        elif not tokenizer.is_numbered and tokenizer.fold(word) in self.vocabulary:
-            tokens = [tokenizer.fold(word)]
-        else:
-            tokens = tokenizer.word_tokens(word, not history)
-        if not tokens:
+        history = self.context(context, bos)
+        written = " ".join(self._tokens_of(word, history == [START]))
+        if not written:
             raise LmkitError(f"the model's tokenizer finds no token in {word!r:.60}")
-        product, anything = 1.0, range(len(self.vocabulary))
-        for token in self.vocabulary.folding(None).ids(tokens).tolist():
-            [row] = Query(self.chain, [*history, anything], Marginals()).run().values()
-            if not (product := product * float(row[token])):
-                break
+        product = 10 ** float(self.new_words.shares(written).sum()) if self.has_classes else 1.0
+        for token in self.vocabulary.look_up(self.tokenizer.fold(written).split(" ")).tolist():
+            evidence = Slice(history, range(len(self.vocabulary)))
+            [row] = Query(self._chain_after(history), evidence, Marginals()).run().values()
+            product *= float(row[token])
             history.append(token)
         return product
 
-    def context(self, text: Text) -> list[int]:
-        """The ids of the last sentence of a text, which is taken to go on."""
+    def _tokens_of(self, word: Text | int, is_first: bool) -> list[str]:
+        """As they are written."""
+        tokenizer = self.tokenizer
+        if not isinstance(word, str):
+            return split_chunks(tokenizer.spaced(word if isinstance(word, Iterable) else [word]))
+        if tokenizer.unit == "letter" and word not in MARKS:
+            return list(re.sub(r"[ \t-\r]", GAP, word))
+        if not tokenizer.is_numbered and tokenizer.fold(word) in self.vocabulary:
+            return [word]
+        return tokenizer.word_tokens(word, is_first)
+
+    def _chain_after(self, context: list[int]) -> Chain:
+        return self.chain
+
+    def context(self, text: Text, bos: bool = True) -> list[int]:
+        """The ids of the last sentence of a text, which is taken to go on, from its start mark.
+
+        Without `bos`, the first sentence has no such mark.
+        """
         ids = self.encode(text).tolist()[:-1]
-        ids = ids[len(ids) - ids[::-1].index(START) :]
-        is_spaced = ids and isinstance(text, str) and text[-1] in string.whitespace
+        start = len(ids) - 1 - ids[::-1].index(START)
+        is_spaced = ids[start + 1 :] and isinstance(text, str) and text[-1] in string.whitespace
         if is_spaced and self.tokenizer.unit == "letter":
             ids += self.vocabulary.look_up([GAP]).tolist()
-        return ids
+        return ids[start if bos or start else 1 :]
 
     def spell(self, word: int) -> str:
         """A token as it is usually written; for a letter, inside a word."""
@@ -235,7 +165,7 @@ class LanguageModel:
         is_by_place = self.tokenizer.unit == "letter" and any(map(str.islower, forms[FIRST_WORD:]))
         return self.vocabulary if is_by_place else forms
 
-    def any_from(self, first: int, allow_offensive: bool) -> Step:
+    def any_from(self, first: int, allow_offensive: bool) -> range | np.ndarray:
         """The evidence that a token is this one or a later one, and no obscenity unless allowed."""
         if allow_offensive or not len(self._withheld):
             return range(first, len(self.vocabulary))
@@ -276,7 +206,7 @@ class LanguageModel:
         queries = self.pose_blanks(text, k, allow_offensive=allow_offensive)
         if len(queries) > 1:
             raise LmkitError("each sentence with blanks is a query of its own; use `pose_blanks`")
-        return queries[0] if queries else Query(self.network, self.encode(text), PROBABILITY)
+        return queries[0] if queries else self._pose_score(text)
 
     def pose_blanks(
         self, text: str, k: int = 5, *, allow_offensive: bool = False
@@ -343,11 +273,11 @@ class LanguageModel:
         raise LmkitError("nearly all that this model writes is obscene; use --allow-offensive")
 
     def _draw(
-        self, prompt: str, history: list[int], allowed: Step, draw: Samples, limit: int
+        self, prompt: str, history: list[int], allowed: Any, draw: Samples, limit: int
     ) -> str:
         drawn = []
         for _ in range(require_positive("limit", limit)):
-            [[word]] = Query(self.chain, [*history, allowed], draw).run().values()
+            [[word]] = Query(self.chain, Slice(history, allowed), draw).run().values()
             if word == END:
                 break
             history.append(word)
@@ -358,23 +288,3 @@ class LanguageModel:
 
 def _adds_obscenity(given: str, written: str) -> bool:
     return any(map(obscenities.offends, set(fold(written).split()) - set(fold(given).split())))
-
-
-def _without_blanks(lines: list[Text]) -> list[Text]:
-    listed = (line if isinstance(line, str) else token_list(line) for line in lines)
-    return [line for line in listed if (line.strip() if isinstance(line, str) else line)]
-
-
-def _batches(lines: Iterable[Any]) -> Iterator[list[Text]]:
-    if frames.is_frame(lines):
-        from lmkit.text.corpus.records import texts_of  # the readers take a while to load
-
-        lines = texts_of(lines)
-    lines = frames.items(lines)
-    if isinstance(lines, str):
-        raise LmkitError("expected many strings; for one, use `score`, or put it in a list")
-    if not isinstance(lines, Iterable):
-        raise LmkitError(f"expected many strings, not {type(lines).__name__}")
-    remaining = iter(lines)
-    while batch := list(itertools.islice(remaining, LINES_PER_TASK)):
-        yield batch

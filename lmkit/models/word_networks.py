@@ -4,6 +4,7 @@ A lower order is the model with its context cut short: what it backs off to. In 
 present as often as the bag draws it before the sentence's end.
 """
 
+from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,11 +13,12 @@ import numpy as np
 from lmkit.display.drawing import Card, Drawing
 from lmkit.display.layout import Layout
 from lmkit.engine.chain.cards import observed_cards
+from lmkit.engine.chain.classes import Members, as_member, with_members
 from lmkit.engine.plate import Plate
-from lmkit.engine.query import Best, Probability, Query
+from lmkit.engine.query import Probability, Query
 from lmkit.engine.table import log10
 from lmkit.models.language_model import Guess, LanguageModel
-from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError
+from lmkit.runtime.errors import LmkitError
 from lmkit.text.tokens.chunks import END, START, UNKNOWN
 
 AROUND = 12  # the words that are drawn on either side of the chosen one
@@ -40,61 +42,59 @@ class WordNetworks:
 
     def around(self, text: str, sentence: int, place: int) -> list[WordNetwork]:
         """The set, and then each order up to three that the model has, and its own."""
-        ids, order = self._sentence(text, sentence, place), self.chain.order
+        members, order = self._sentence(text, sentence, place), self.chain.order
         drawn = range(max(place + 1 - AROUND, 1), place + 2 + AROUND)
         orders = sorted({min(each, order) for each in NAMES} | {order})
-        chains = [self._chain(ids, each, drawn, place + 1) for each in orders]
-        return [self._set(ids, drawn, place + 1), *chains]
+        chains = [self._chain(members, each, drawn, place + 1) for each in orders]
+        return [self._set(members, drawn, place + 1), *chains]
 
     def expected(self, text: str, sentence: int, place: int, allow_offensive: bool) -> list[Guess]:
         """The likeliest tokens in that place, each with the factor that it would have had."""
-        history = self._sentence(text, sentence, place)[: place + 1].tolist()
-        evidence = [*history[1:], self.model.any_from(UNKNOWN, allow_offensive)]
-        try:
-            best = Query(self.chain, evidence, Best(5)).run()
-        except ImpossibleEvidenceError:  # an unsmoothed model may rule out the words before
-            return []
-        return [
-            Guess(self.model.spell(word), self._factor(np.array([*history, word], np.int32)))
-            for states, _ in best
-            for word in states.values()
-        ]
+        context = self._sentence(text, sentence, place).values[: place + 1].tolist()
+        allowed = self.model.any_from(UNKNOWN, allow_offensive)
+        row = self.chain.next_row(np.array(context, np.int32))
+        total = float(row @ allowed if isinstance(allowed, np.ndarray) else row.sum())
+        guesses = self.model.predict_after(context, 5, allow_offensive)
+        return [Guess(word, total * posterior) for word, posterior in guesses]
 
-    def _sentence(self, text: str, sentence: int, place: int) -> np.ndarray:
-        ids = self.model.encode(text)
-        bounds = [*np.flatnonzero(ids == START).tolist(), len(ids)]
+    def _sentence(self, text: str, sentence: int, place: int) -> Members:
+        members = self.model.members(text)
+        bounds = [*np.flatnonzero(members.values == START).tolist(), len(members.values)]
         if sentence + 1 >= len(bounds) or bounds[sentence] + place + 1 >= bounds[sentence + 1]:
             raise LmkitError(f"the text has no token {place} in a sentence {sentence}")
-        return ids[bounds[sentence] : bounds[sentence + 1]]
+        own = slice(bounds[sentence], bounds[sentence + 1])
+        return Members(members.values[own], members.log10[own], members.names[own])
 
-    def _factor(self, ngram: np.ndarray) -> float:
-        return float(self.chain.factors(ngram)[0][-1])
-
-    def _chain(self, ids: np.ndarray, order: int, drawn: range, chosen: int) -> WordNetwork:
+    def _chain(self, members: Members, order: int, drawn: range, chosen: int) -> WordNetwork:
+        ids = members.values
         ngrams = (ids[max(stop - order, 0) : stop] for stop in range(1, len(ids) + 1))
-        factors = np.array([self._factor(ngram) for ngram in ngrams])
-        every = list(observed_cards(self.chain.states, order, START, ids, factors))
+        factors = np.array([self.chain.values(ngram)[-1] for ngram in ngrams])
+        every = with_members(observed_cards(self.chain.states, order, START, ids, factors), members)
         cards = every[drawn.start - 1 : drawn.stop - 1]
         names = {card.name for card in cards}
         cards = [c._replace(parents=[p for p in c.parents if p in names]) for c in cards]
         return WordNetwork(
             NAMES.get(order, f"{order}-gram"),
             order < self.chain.order or self.model.network is not self.chain,
-            float(log10(factors).sum()),
+            float(log10(factors).sum() + members.log10.sum()),
             *_in_a_row(cards),
             every[chosen - 1].name,
         )
 
-    def _set(self, ids: np.ndarray, drawn: range, chosen: int) -> WordNetwork:
-        plate, states = self._plate, self.chain.states
+    def _set(self, members: Members, drawn: range, chosen: int) -> WordNetwork:
+        plate, states, ids = self._plate, self.chain.states, members.values
         near = {states[word] for word in ids[drawn.start : drawn.stop].tolist()}
         *present, absent = plate.draw(ids).cards.values()
         cards: dict[str, Card] = {card.title: card for card in present if card.title in near}
+        shares = defaultdict[str, dict[str, float]](dict)  # by class, and then by member
+        for place in np.flatnonzero(members.log10).tolist():
+            shares[states[ids[place]]][members.names[place]] = members.log10[place]
+        cards |= {name: as_member(cards[name], shares[name]) for name in near & shares.keys()}
         own = cards.get(states[ids[chosen]])
         return WordNetwork(
             "set",
             plate is not self.model.network,
-            Query(plate, ids, Probability()).run(),
+            Query(plate, ids, Probability()).run() + sum(sum(c.values()) for c in shares.values()),
             *_in_a_row([*cards.values(), absent]),
             own.name if own else None,
         )

@@ -68,7 +68,8 @@ def language_routes(model: NgramModel, **own: Any) -> APIRouter:
     @routes.post("/score", response_model=messages.Score)
     def score(asked: Text) -> Any:
         """The log10 probability of the text, and of each token given those before it."""
-        return {"score": model.score(asked.text), "sentences": model.score_tokens(asked.text)}
+        score, sentences = model.score(asked.text), model.score_tokens(asked.text)
+        return {"score": score, "sentences": sentences, "spelled": model.has_classes}
 
     @routes.post("/explain", response_model=messages.Explanation)
     def explain(asked: Place) -> Any:

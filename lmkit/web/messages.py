@@ -111,6 +111,9 @@ class TokenScore(Message):
 class Score(Message):
     score: Log10
     sentences: list[list[TokenScore]]
+    spelled: Annotated[
+        bool, Field(description="Whether an unknown word's score counts its letters.")
+    ]
 
 
 class Arrow(Message):

@@ -28,9 +28,9 @@ from lmkit.channel.lexicon.words import (
 )
 from lmkit.formats import model_file
 from lmkit.formats.model_file import Contents
-from lmkit.models.ngram.letters import letter_model
-from lmkit.text.tokens.chunks import UNKNOWN
-from lmkit.text.tokens.vocabulary import MARKS, Vocabulary
+from lmkit.models.new_words import ENGLISH_LETTERS, LetterModel
+from lmkit.text.tokens.chunks import FIRST_WORD, UNKNOWN
+from lmkit.text.tokens.vocabulary import MARKS, Lines, Vocabulary
 from lmkit.text.tokens.word_list import offensive
 
 CORPORA = Path(__file__).resolve().parents[2] / "corpora"
@@ -53,7 +53,6 @@ def dictionary_tables() -> Contents:
     return Contents.join(
         columns=Contents({}, columns),
         words=Contents({}, {"slots": vocabulary.strings.slots}),
-        letters=letter_model(listed).to_contents(),
         morphology=Contents(Morphology.learn(common)._asdict(), {}),
         rules=Contents({}, rules._asdict()),
     )
@@ -84,8 +83,17 @@ def closing_table() -> Contents:
     return Contents({}, {"words": closing_words(lmkit.load("english"))})
 
 
+def letter_table() -> Contents:
+    return LetterModel.learn(Lines.of(lmkit.load("english").vocabulary[FIRST_WORD:])).to_contents()
+
+
 # Each is made from those before it.
-MAKERS = {TABLES: dictionary_tables, LEXICON_TABLES: lexicon_tables, CLOSING_WORDS: closing_table}
+MAKERS = {
+    ENGLISH_LETTERS: letter_table,
+    TABLES: dictionary_tables,
+    LEXICON_TABLES: lexicon_tables,
+    CLOSING_WORDS: closing_table,
+}
 
 
 def write() -> None:

@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pytest
 
@@ -43,13 +41,11 @@ def test_a_set_counts_a_word_once():
     assert 10 ** found.absent["set"] == pytest.approx((3 / 5) ** 5 * (2 / 5) ** 4 * (4 / 5))
 
 
-def test_unknown_words_share_their_probability():
-    small, large = (lmkit.train([text], order=1) for text in ("a", "a b c d"))
-    lines = [" ".join(pair) for pair in itertools.product("abz", repeat=2)]
-    results = ComparedModels({"small": small, "large": large}).score_lines(lines)
-    for line, (_, posteriors) in zip(lines, results, strict=True):
-        shared = 10 ** small.score(line) / 4 ** (2 - line.count("a"))  # by b, c, d and the rest
-        assert posteriors["small"] == pytest.approx(shared / (shared + 10 ** large.score(line)))
+def test_a_small_vocabulary_is_not_favoured():
+    models = {"small": lmkit.train(["a"], order=1), "large": lmkit.train(NOTES, order=1)}
+    found = lmkit.compare(models, "my phones can phone")
+    assert found.scores["small"] > found.scores["large"]
+    assert found.posteriors["large"] > 0.99
 
 
 def test_letters_tell_a_language():

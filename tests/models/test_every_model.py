@@ -15,7 +15,7 @@ from three_ways import CLOSE, check_chain
 import lmkit
 from lmkit.engine.general.network import Network
 from lmkit.engine.query import Probability, Query
-from lmkit.models import language_model
+from lmkit.models import scorer
 from lmkit.text.tokens.chunks import END, START, UNKNOWN
 
 CORPUS = ["a b a", "b c", "a a c b", "c", "a b c"]
@@ -149,7 +149,7 @@ def test_one_at_a_time_and_a_batch_agree(model, lines):
 
 
 def test_batches_keep_their_order(model, monkeypatch):
-    monkeypatch.setattr(language_model, "LINES_PER_TASK", 2)
+    monkeypatch.setattr(scorer, "LINES_PER_TASK", 2)
     lines = ["a " * n for n in range(15)]
     assert model.score_lines(iter(lines)).tolist() == pytest.approx(list(map(model.score, lines)))
 

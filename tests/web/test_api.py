@@ -58,7 +58,7 @@ def test_a_sentence_of_probability_zero_is_explained():
     with TestClient(application(model, {}), "http://localhost") as client:
         explained = answer(client, "explain", text="you how can", place=2)
     assert [each["log10"] is None for each in explained["networks"]] == [False, False, True, True]
-    assert explained["expected"] == []
+    assert explained["expected"] == [{"text": "can", "probability": 1}]
 
 
 def test_every_route_is_described(client):

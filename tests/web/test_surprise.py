@@ -82,3 +82,17 @@ def test_markup_stays_text_and_it_fits_a_phone(page):
     choose(page, "onerror")
     expect(page.locator("main img, #tokens i, #chains i")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") == 340
+
+
+def test_a_number_and_a_new_word_are_shown_as_typed_with_their_shares(page):
+    show(page, text := "born in 1987 in Zorbville")
+    choose(page, "1987")
+    own = float(re.search(r"probability of ([\d.e-]+\d)", page.locator("#factor").inner_text())[1])
+    card = page.locator("figure").last.locator(".node.chosen")
+    expect(card.locator("b")).to_have_text("1987")
+    shape, share = re.search(r"(\S+) as 0000\s+× (\S+)", card.inner_text()).groups()
+    assert float(shape) * float(share) == pytest.approx(own, rel=0.02)
+    choose(page, "Zorbville")
+    expect(page.locator("#factor")).to_contain_text("As a new word")
+    total = f"log10 probability {lmkit.load().score(text):.2f}"
+    expect(page.locator("figure").last).to_contain_text(total)

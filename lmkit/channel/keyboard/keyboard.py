@@ -163,7 +163,7 @@ class Keyboard:
         """The sentence before the begun word. A stand-in for that shows if `etc.` has ended one."""
         before = text[-LONGEST_CONTEXT - len(typed) :].removesuffix(typed) + " " * (not typed)
         goes_on = typed[:1].islower() and not before[-2:-1].isalpha()
-        return self._context(before.rpartition("\n\n")[2] + ("x" if goes_on else "X"))[:-1]
+        return self._context(before.rpartition("\n\n")[2] + ("x" if goes_on else "X"))[1:-1]
 
     def _opens_sentence(self, text: str) -> bool:
         return not self.model.tokenizer.keeps_case and not self._history(text, begun_word(text))

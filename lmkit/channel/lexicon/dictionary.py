@@ -9,7 +9,6 @@ from lmkit.channel.lexicon.morphology import Morphology
 from lmkit.channel.lexicon.search import RuleTable
 from lmkit.formats.cache import cached, shipped
 from lmkit.formats.model_file import Contents
-from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime import decoding, files
 from lmkit.text.tokens.tokenizer import fold
 from lmkit.text.tokens.vocabulary import MARKS, Vocabulary
@@ -27,7 +26,6 @@ class Dictionary(NamedTuple):
     suspicion: np.ndarray  # the log10 odds that it is a typo, going by its count and neighbours
     sound: np.ndarray  # the same for homophones; 0 if it has none
     american: np.ndarray  # the number of a British word's other spelling, or 0
-    letters: NgramModel
     morphology: Morphology
     rules: RuleTable
 
@@ -55,7 +53,7 @@ def _compile() -> Contents:
     return Contents.join(
         columns=Contents({}, columns | tables.part("columns").arrays),
         words=Contents({}, vocabulary.to_arrays()),
-        **{name: tables.part(name) for name in ("letters", "morphology", "rules")},
+        **{name: tables.part(name) for name in ("morphology", "rules")},
     )
 
 
@@ -66,7 +64,6 @@ def _numbers(cells: list[str], kind: type) -> np.ndarray:
 def _from_contents(contents: Contents) -> Dictionary:
     return Dictionary(
         words=Vocabulary.from_arrays(contents.part("words").arrays),
-        letters=NgramModel.from_contents(contents.part("letters")),
         morphology=Morphology(**contents.facts["morphology"]),
         rules=RuleTable(**contents.part("rules").arrays),
         **contents.part("columns").arrays,

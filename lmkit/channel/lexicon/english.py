@@ -30,6 +30,7 @@ from lmkit.channel.lexicon.words import (
 )
 from lmkit.formats.cache import cached, shipped
 from lmkit.formats.model_file import Contents
+from lmkit.models.new_words import LetterModel, english_letters
 from lmkit.models.ngram.model import NgramModel, require_model
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.tokens.chunks import UNKNOWN
@@ -50,8 +51,8 @@ class English(Language):
     _has_dotless_i = False
 
     @cached_property
-    def letters(self) -> NgramModel:
-        return english_dictionary().letters
+    def letters(self) -> LetterModel:
+        return english_letters()
 
     @cached_property
     def morphology(self) -> Morphology:

@@ -23,12 +23,13 @@ from lmkit.channel.lexicon.words import (
     flags_of_form,
 )
 from lmkit.engine.chain.backoff import to_log10
-from lmkit.models.ngram.letters import letter_model
+from lmkit.models.new_words import LetterModel, log10_novelty
 from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.tokens.chunks import FIRST_WORD, UNKNOWN
 from lmkit.text.tokens.hunspell import Hunspell
 from lmkit.text.tokens.tokenizer import composed, fold
+from lmkit.text.tokens.vocabulary import Lines
 from lmkit.text.tokens.word_list import shipped_lines
 
 COMMON_WORDS = "common-words.txt"
@@ -66,9 +67,8 @@ class Language:
         self.is_misspelling = lru_cache(1 << 16)(self._is_misspelling)
 
     @cached_property
-    def letters(self) -> NgramModel:
-        """The model of a new word's letters."""
-        return letter_model(self._native_words)
+    def letters(self) -> LetterModel:
+        return LetterModel.learn(Lines.of(self._native_words))
 
     @cached_property
     def morphology(self) -> Morphology:
@@ -76,11 +76,8 @@ class Language:
 
     @cached_property
     def novelty(self) -> float:
-        """log10 P(a word is new), which by Good and Turing is the share of those seen once."""
-        surprisals = self.surprisal[FIRST_WORD:][self.native[FIRST_WORD:]].round(2)
-        values, counts = np.unique(surprisals, return_counts=True)
-        once = counts.argmax()  # more words are seen once than any other number of times
-        return math.log10(counts[once] * 10 ** -values[once] + 10 ** -self.surprisal[UNKNOWN])
+        own = FIRST_WORD + np.flatnonzero(self.native[FIRST_WORD:])
+        return log10_novelty(self.model.table.unigrams, own)
 
     @cached_property
     def foreign_words(self) -> set[str]:
@@ -226,7 +223,7 @@ def word_tokens(model: NgramModel) -> dict[str, int]:
     words = list(model.vocabulary)
     rising = np.argsort(-token_surprisals(model)[FIRST_WORD:], kind="stable") + FIRST_WORD
     tokens = {fold(words[token]): token for token in rising.tolist() if _IS_WORD(words[token])}
-    if model.tokenizer.split == "shapes":
+    if model.tokenizer.has_shapes:
         tokens = {word: token for word, token in tokens.items() if "0" not in word}
     if not tokens:
         raise LmkitError("the model knows no words to offer")

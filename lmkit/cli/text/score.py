@@ -107,4 +107,6 @@ def _summarize(models: "dict[str, NgramModel]", lines: Iterable[str], as_json: b
     for label, model in models.items():
         total = model.summarize(lines)
         facts = {name: getattr(total, name) for name in names}
+        if model.has_classes or as_json:  # for any other model it is the perplexity again
+            facts["conventional_perplexity"] = total.conventional_perplexity
         options.write_facts({"model": label} | facts if len(models) > 1 else facts, as_json)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,11 +39,19 @@ from lmkit.runtime.memory import require_memory
 MANY_WORDS = 5000  # with fewer, neither `best_next` nor a `SeparatedPlan` saves time
 
 
+class Slice(NamedTuple):
+    """One variable, with its parents set and not observed: how likely they are has no bearing."""
+
+    parents: Sequence[int]  # fewer than order - 1 give what the factor backs off to
+    step: range | np.ndarray
+
+
 class Chain:
     """All slices share one backoff table, so a plan serves every length. Evidence is one of:
 
     - an int32 array of observed sequences, each opened by the mark `start`, or a `Batch` of those;
     - a list with a `Step` for each of W1..Wn: a value, a range of values, or a likelihood;
+    - a `Slice`;
     - a `Lattice`, whose marginals are those of its "options";
     - `Lattices`, for a `Mixture`.
 
@@ -60,10 +68,17 @@ class Chain:
     def plan(
         self, evidence: np.ndarray | Batch | Sequence[Any] | Lattice | Lattices, wish: Wish[Any]
     ) -> Plan[Any]:
+        if isinstance(wish, Samples):
+            require_memory(8 * min(wish.count, 10**30), "draw fewer samples")
         if isinstance(evidence, (np.ndarray, Batch)):
             if not isinstance(wish, Probability):
                 raise LmkitError("every variable is observed, so only Probability can be asked")
             return ProductPlan(self, evidence)
+        if isinstance(evidence, Slice):
+            if not isinstance(wish, (Best, Marginals, Samples)):
+                raise LmkitError(f"a slice of a chain cannot answer {type(wish).__name__}")
+            parents = [self._checked(parent) for parent in evidence.parents[-self.order :]]
+            return SlicePlan(self, parents, self._checked(evidence.step), [], wish, is_set=True)
         if isinstance(evidence, Lattice):
             return LatticePlan(self.table, self.start, evidence, wish)
         if isinstance(evidence, Lattices):
@@ -77,12 +92,11 @@ class Chain:
             return ProductPlan(self, np.array([self.start, *steps], np.int32))
         if len(hidden) == 1:
             [place] = hidden
-            if isinstance(wish, Samples):
-                require_memory(8 * min(wish.count, 10**30), "draw fewer samples")
             if isinstance(wish, (Best, Samples)) or (
                 isinstance(wish, Marginals) and set(wish.names) <= {f"W{place + 1}"}
             ):
-                return SlicePlan(self, steps[:place], steps[place], steps[place + 1 :], wish)
+                history = [self.start, *steps[:place]]
+                return SlicePlan(self, history, steps[place], steps[place + 1 :], wish)
         if isinstance(wish, Joint):
             return ConditioningPlan(self, self.word_count, steps, wish.names)
         if isinstance(wish, Best) and wish.k <= MOST_COMBINED and size >= MANY_WORDS:
@@ -96,22 +110,22 @@ class Chain:
 
     def describe(self, evidence: Any) -> str:
         """The observed words, with `_` for each hidden one."""
-        if isinstance(evidence, Batch | Lattice | Lattices):
+        if isinstance(evidence, Batch | Slice | Lattice | Lattices):
             return type(evidence).__name__
         steps = map(self._checked, evidence)
         return " ".join(self.states[step] if isinstance(step, int) else "_" for step in steps)
 
     def draw(self, evidence: Any, names: tuple[str, ...] = ()) -> Drawing:
         """The words in a row, with the posteriors of the named ones, or of all that are hidden."""
-        if isinstance(evidence, Batch | Lattice | Lattices):
-            raise LmkitError("a batch or a lattice cannot be drawn; pose one text")
+        if isinstance(evidence, Batch | Slice | Lattice | Lattices):
+            raise LmkitError("a batch, a slice or a lattice cannot be drawn; pose one text")
         if not isinstance(evidence, np.ndarray):
             steps = list(map(self._checked, evidence))
             if not all(isinstance(step, int) for step in steps):
                 posteriors = self.plan(steps, Marginals(names)).run()
                 return Drawing(step_cards(self.states, self.order, steps, posteriors), True)
             evidence = np.array([self.start, *steps], np.int32)
-        factors = self.factors(evidence)[0]
+        factors = self.values(evidence)
         return Drawing(observed_cards(self.states, self.order, self.start, evidence, factors), True)
 
     def unroll(self, length: int) -> list[BackoffFactor]:
@@ -148,6 +162,9 @@ class Chain:
 
     def log_probabilities(self, batch: Batch) -> np.ndarray:
         return backoff.log_probabilities(self.table, *batch, self.start)
+
+    def values(self, words: np.ndarray) -> np.ndarray:
+        return backoff.factor_values(self.table, words, self.start)[0]
 
     def factors(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values, nodes = backoff.factor_values(self.table, words, self.start)
@@ -196,7 +213,7 @@ class ProductPlan(Described):
 
     def shares(self) -> np.ndarray:
         """log10 of the factor of each observed value; 0 for a start mark."""
-        return log10(self.factors()[0])
+        return log10(self.chain.values(self.words))
 
     def lengths(self) -> np.ndarray:
         """The length of the stored n-gram behind each factor."""
@@ -236,12 +253,13 @@ class SlicePlan(Described):
     hidden: range | np.ndarray
     following: list[int]
     wish: Best | Marginals | Samples
+    is_set: bool = False  # whether the history is taken as it is, though it may be impossible
 
     def _weights(self, history: np.ndarray, possible: bool) -> np.ndarray:
         weights = self.chain.next_row(history)
         if self.following:
             following = np.array(self.following, np.int32)
-            baseline = self.chain.factors(following)[0]
+            baseline = self.chain.values(following)
             weights = weights * self.chain.likelihoods(history, following, baseline)
             possible &= bool(baseline[self.chain.order - 1 :].all())
         if not possible:
@@ -253,9 +271,11 @@ class SlicePlan(Described):
         return weights
 
     def run(self) -> Any:
-        chain, name = self.chain, f"W{len(self.history) + 1}"
-        history = np.array([chain.start, *self.history], np.int32)
-        possible = chain.log_probability(chain.table, history, chain.start) > -math.inf
+        chain, name = self.chain, f"W{len(self.history)}"
+        history = np.array(self.history, np.int32)
+        possible = (
+            self.is_set or chain.log_probability(chain.table, history, chain.start) > -math.inf
+        )
         is_free = isinstance(self.hidden, range) and len(self.hidden) == chain.word_count
         is_next = possible and is_free and not self.following
         if is_next and isinstance(self.wish, Best):
@@ -265,7 +285,7 @@ class SlicePlan(Described):
         return answer_from(self._weights(history, possible), name, self.wish)
 
     def __str__(self) -> str:
-        hidden, order = len(self.history) + 1, self.chain.order
+        hidden, order = len(self.history), self.chain.order
         factors = [
             f"P(W{i} | {', '.join(f'W{j}' for j in range(max(i - order + 1, 1), i))})"
             for i in range(hidden, hidden + min(len(self.following) + 1, order))

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from lmkit.engine.chain.network import Chain
+from lmkit.engine.chain.network import Chain, Slice
 from lmkit.engine.probing import table as probing
 from lmkit.engine.probing.table import unlistable
 from lmkit.engine.query import Batch, Best, Marginals, Plan, Probability, Samples, Wish
@@ -22,7 +22,7 @@ class ProbingChain(Chain):
         self.order, self.word_count = table.order, len(table.numbers)
 
     def plan(self, evidence: Any, wish: Wish[Any]) -> Plan[Any]:
-        if not isinstance(evidence, (np.ndarray, Batch)):
+        if not isinstance(evidence, (np.ndarray, Batch, Slice)):
             if type(evidence) not in (list, tuple):
                 raise unlistable("search a lattice, as correcting does")
             hidden = sum(isinstance(step, (range, np.ndarray)) for step in evidence)
@@ -42,6 +42,9 @@ class ProbingChain(Chain):
     def log_probabilities(self, batch: Batch) -> np.ndarray:
         logs, _ = probing.log_factors(self.table, batch.values, self.start)
         return np.add.reduceat(logs, batch.offsets[:-1])  # no sequence is empty
+
+    def values(self, words: np.ndarray) -> np.ndarray:
+        return self.factors(words)[0]
 
     def factors(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         logs, lengths = probing.log_factors(self.table, words, self.start)

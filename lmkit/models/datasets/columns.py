@@ -82,14 +82,20 @@ class Columns:
         )
 
     def _likeliest(self, scores: list[DocumentScores]) -> np.ndarray:
-        log10 = np.array([each.log10 for each in scores])
+        log10 = np.array([each.spelled for each in scores])
         is_possible = np.isfinite(log10).any(axis=0) & ~np.isnan(scores[0].perplexity)
         names = np.array([*self.models, None], object)
         return names[np.where(is_possible, log10.argmax(axis=0), -1)]
 
 
 def _difference(scores: list[DocumentScores]) -> np.ndarray:
-    """The first model's cross-entropy, less the lowest of the others' (Moore and Lewis, 2010)."""
+    """The first model's cross-entropy, less the lowest of the others' (Moore and Lewis, 2010).
+
+    If one model pays for new words' letters, all do, or junk would seem to be like the others.
+    """
+    is_spelled = any(each.has_classes for each in scores)
     with np.errstate(divide="ignore", invalid="ignore"):
-        first, *others = (-each.log10 / each.tokens for each in scores)
+        first, *others = (
+            -(each.spelled if is_spelled else each.log10) / each.tokens for each in scores
+        )
         return np.where(np.isnan(scores[0].perplexity), np.nan, first - np.min(others, axis=0))

@@ -64,8 +64,8 @@ def common_vocabulary(models: Sequence[NgramModel], tokenizer: Tokenizer) -> Voc
 
 def _in_common(model: NgramModel, tokenizer: Tokenizer) -> list[str]:
     """A model's words as the mixture spells them. A number's usual form stands for its shape."""
-    has_shapes = model.tokenizer.split == "shapes"
-    return list(map(tokenizer.fold, model.vocabulary.forms if has_shapes else model.vocabulary))
+    words = model.vocabulary.forms if model.tokenizer.has_shapes else model.vocabulary
+    return list(map(tokenizer.fold, words))
 
 
 def _commonest_first(model: NgramModel) -> np.ndarray:
@@ -86,7 +86,7 @@ class Component:
         # A common word has some share of the probability of an own one.
         self.own = np.maximum(self.spellings[0], UNKNOWN)
         self.shares = np.ones(len(vocabulary))
-        if model.tokenizer.split == "shapes" != tokenizer.split:
+        if model.tokenizer.has_shapes and not tokenizer.has_shapes:
             self._share_shapes(model.vocabulary.look_up(map(model.tokenizer.fold, vocabulary)))
         self.read_as = self.own.copy()
 

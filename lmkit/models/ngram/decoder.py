@@ -40,6 +40,9 @@ class Decoder:
             self._numbered = {number: self.places.get(token, UNKNOWN) for number, token in tokens}
             self.places = self.places | self._numbered
         self.start = self.step(self.empty, START)[1]
+        self._whole: dict[Any, int] = self.places  # the tokens that stand for one word each
+        if model.has_classes and model.tokenizer.has_shapes:
+            self._whole = {word: place for word, place in self.places.items() if "0" not in word}
 
     def _automaton_of(self, table: Any) -> Any:
         return Automaton.of(table)
@@ -47,7 +50,11 @@ class Decoder:
     def advance(self, state: int, token: str | int) -> tuple[float, int]:
         """log10 of the probability of one token in a state, and the state after it."""
         try:
-            return self.step(state, self.places.get(token) or self._unlisted(token))
+            if place := self._whole.get(token):
+                return self.step(state, place)
+            place, share = self._unlisted(token)
+            log10, state = self.step(state, place)
+            return log10 + share, state
         except (TypeError, ValueError, IndexError, OverflowError, SystemError):  # from unboxing
             raise _misused(state, token) from None
 
@@ -56,7 +63,10 @@ class Decoder:
         return self.advance(state, self._model.vocabulary[END])[0]
 
     def advance_many(self, states: Any, ids: Any) -> tuple[np.ndarray, np.ndarray]:
-        """`advance` for arrays, which are broadcast. Tokens are ids from `vocabulary.ids`."""
+        """`advance` for arrays, which are broadcast. Tokens are ids from `vocabulary.ids`.
+
+        An id has no letters, so that of a class gets the whole class's probability.
+        """
         states = np.asarray(states)
         ids = self._words(np.asarray(ids))
         own = np.shape(self.empty)
@@ -115,12 +125,17 @@ class Decoder:
         places[list(self._numbered)] = list(self._numbered.values())
         return places
 
-    def _unlisted(self, token: Any) -> int:
+    def _unlisted(self, token: Any) -> tuple[int, float]:
+        """The place of a token that is not listed as it is written, and log10 of its share."""
         if self._numbered and isinstance(token, Integral) and int(token) >= 0:
-            return UNKNOWN
+            return UNKNOWN, 0.0
         if not isinstance(token, str):
             raise TypeError
-        return self.places.get(self._fold(token), UNKNOWN) if self._fold else UNKNOWN
+        folded = self._fold(token) if self._fold else token
+        if (place := self._whole.get(folded)) or not self._model.has_classes:
+            return place or UNKNOWN, 0.0
+        shares = self._model.new_words.shares(token, folded).tolist()
+        return self.places.get(folded, UNKNOWN), sum(shares)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return getattr, (self._model, "decoder")

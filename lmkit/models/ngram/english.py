@@ -3,7 +3,7 @@
 from lmkit.formats.cache import cached, shipped
 from lmkit.formats.model_file import Contents
 from lmkit.formats.ngram.packed import unpack
-from lmkit.models.ngram.model import NgramModel
+from lmkit.models.ngram.model import NgramModel, Recipe
 from lmkit.text.tokens.tokenizer import Tokenizer
 from lmkit.text.tokens.vocabulary import Vocabulary
 
@@ -20,4 +20,5 @@ def load() -> NgramModel:
 
 def _unpacked() -> Contents:
     arrays = shipped(FILE).arrays
-    return NgramModel(Vocabulary.from_arrays(arrays), TOKENIZER, unpack(arrays)).to_contents()
+    vocabulary, recipe = Vocabulary.from_arrays(arrays), Recipe(fixed_vocabulary=True)
+    return NgramModel(vocabulary, TOKENIZER, unpack(arrays), None, recipe).to_contents()

@@ -49,7 +49,10 @@ def prune(
     ranking = PruningOrder(model.table.unpacked(), sums_to_one=bool(model.counts))
 
     def best(count: int) -> NgramModel:
-        return NgramModel(model.vocabulary, model.tokenizer, ranking.best(count)).in_layout(compact)
+        smaller = NgramModel(
+            model.vocabulary, model.tokenizer, ranking.best(count), None, model.recipe
+        )
+        return smaller.in_layout(compact)
 
     return best(limit) if in_ngrams else _fitting(best, range(words, ngrams + 1), limit, saved_as)
 

@@ -14,7 +14,7 @@ from lmkit.engine.chain.backoff import BackoffTable, from_log10
 from lmkit.engine.chain.trie import ROOT
 from lmkit.models.ngram.components import common_tokenizer, common_vocabulary, component
 from lmkit.models.ngram.loading import load
-from lmkit.models.ngram.model import NgramModel
+from lmkit.models.ngram.model import NgramModel, Recipe
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import Location
 from lmkit.runtime.progress import log
@@ -93,6 +93,7 @@ class _Mixer:
     def __init__(self, models: list[NgramModel]) -> None:
         self.tokenizer = common_tokenizer(models)
         self.vocabulary = common_vocabulary(models, self.tokenizer)
+        self.recipe = Recipe(fixed_vocabulary=any(model.has_classes for model in models))
         self.parts = [component(model, self.vocabulary, self.tokenizer) for model in models]
         frequencies = np.mean([part.unigrams() for part in self.parts], axis=0)
         for part in self.parts:
@@ -130,4 +131,5 @@ class _Mixer:
         with np.errstate(divide="ignore"):
             stored = from_log10(np.log10(probability))
         table = BackoffTable.of(trie, stored, np.ones(trie.context_count, np.float32))
-        return NgramModel(self.vocabulary, self.tokenizer, with_new_backoffs(table))
+        table = with_new_backoffs(table)
+        return NgramModel(self.vocabulary, self.tokenizer, table, None, self.recipe)

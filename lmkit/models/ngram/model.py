@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from lmkit.counts.smoothers import KNESER_NEY, smoother, usual_name
+from lmkit.counts.smoothers import KNESER_NEY, Shorter, smoother, usual_name
 from lmkit.counts.table import Counts, CountTable
 from lmkit.engine.chain.backoff import BackoffTable
 from lmkit.engine.chain.network import Chain
@@ -55,7 +55,7 @@ class Recipe(NamedTuple):
     """How a model was made from its counts, so that it can be made again from more."""
 
     smoothing: str = KNESER_NEY
-    fixed_vocabulary: bool = False
+    fixed_vocabulary: bool = False  # so that `<unk>` stands for all other words of the text
 
 
 class NgramModel(LanguageModel):
@@ -77,6 +77,7 @@ class NgramModel(LanguageModel):
         super().__init__(vocabulary, tokenizer)
         self.table, self.counts, self.recipe = table, counts, recipe
         self.network = self.chain = Chain(table, vocabulary, START)
+        self._shorter: dict[int, Chain] = {}
 
     @classmethod
     def from_counts(
@@ -101,6 +102,12 @@ class NgramModel(LanguageModel):
     def order(self) -> int:
         return self.chain.order
 
+    @cached_property
+    def has_classes(self) -> bool:  # type: ignore[override]
+        """Numbered tokens have no spelling, and a set has no place for each word."""
+        is_spelled = self.network is self.chain and not self.tokenizer.is_numbered
+        return self.recipe.fixed_vocabulary and is_spelled
+
     @property
     def sizes(self) -> list[int]:
         """How many n-grams it stores of each length."""
@@ -124,6 +131,11 @@ class NgramModel(LanguageModel):
         return facts | {"ngrams": self.sizes}
 
     def score(self, text: Text) -> float:
+        if self.has_classes:
+            written = self.tokenizer.spaced(text)
+            folded = self.tokenizer.fold(written)
+            shares = self.new_words.shares(written, folded).tolist()
+            return self._score(folded.encode("utf-8", "surrogatepass")) + sum(shares)
         if not (type(text) is str and self.tokenizer.is_verbatim):
             text = self.tokenizer.prepare(text)
         return self._score(text.encode("utf-8", "surrogatepass"))
@@ -133,6 +145,20 @@ class NgramModel(LanguageModel):
         from lmkit.models.ngram.one_call import scorer
 
         return scorer(self.vocabulary.strings, self.table)
+
+    def _chain_after(self, context: list[int]) -> Chain:
+        """Add-k backs off to a uniform row, so a short context asks the model of a lower order."""
+        order = len(context) + 1
+        if order >= self.order or START in context or not self.counts:
+            return self.chain
+        if (smoothing := smoother(self.recipe.smoothing)).shorter is not Shorter.NOTHING:
+            return self.chain
+        if order not in self._shorter:
+            from lmkit.counts.smoothing import smooth
+
+            table, _ = smooth(self.counts.up_to(order), smoothing)
+            self._shorter[order] = Chain(table, self.vocabulary, START)
+        return self._shorter[order]
 
     def ngrams(self, length: int | None = None) -> "Iterator[Ngram]":
         """The stored n-grams of one length, or of all: shortest first, and then by their words."""

@@ -168,15 +168,22 @@ def encode_documents(
         except (AttributeError, TypeError):  # some are lists of tokens
             documents = chunks.join_documents(list(map(tokenizer.read, texts)))
         return chunks.encode_documents(vocabulary.strings, documents)
-    numbers, offsets, written = encode_forms(texts, tokenizer)
-    ids = vocabulary.look_up(Lines(chunks.as_array(tokenizer.fold(written.text))))
-    return ids.take(numbers), offsets
+    forms = encode_forms(texts, tokenizer)
+    return vocabulary.look_up(forms.folded).take(forms.numbers), forms.offsets
 
 
-def encode_forms(
-    texts: Sequence[Text], tokenizer: Tokenizer
-) -> tuple[np.ndarray, np.ndarray, Lines]:
-    """Some texts as the numbers of their tokens, each text's offset, and the tokens as written."""
+class Forms(NamedTuple):
+    """Some texts, as the numbers of their distinct tokens."""
+
+    numbers: np.ndarray
+    offsets: np.ndarray  # of each text
+    written: Lines
+    folded: Lines
+
+
+def encode_forms(texts: Sequence[Text], tokenizer: Tokenizer) -> Forms:
     encoder = Encoder(tokenizer)
     documents = chunks.join_documents(list(map(tokenizer.read, texts)))
-    return *encoder.encode(*chunks.intern(documents)), encoder.forms.all()
+    numbers, offsets = encoder.encode(*chunks.intern(documents))
+    written = encoder.forms.all()
+    return Forms(numbers, offsets, written, Lines(chunks.as_array(tokenizer.fold(written.text))))

@@ -110,6 +110,10 @@ class Tokenizer:
         return self.split == "spaces"
 
     @property
+    def has_shapes(self) -> bool:
+        return self.split == "shapes"
+
+    @property
     def skips_punctuation(self) -> bool:
         return self.split in ("words", "shapes")
 
@@ -159,7 +163,7 @@ class Tokenizer:
 
     def fold(self, text: str) -> str:
         """A token as it is counted."""
-        if self.split == "shapes":
+        if self.has_shapes:
             text = _DIGIT.sub("0", text)
         return text if self.keeps_case else fold(text)
 
@@ -178,7 +182,7 @@ class Tokenizer:
 
     def word_tokens(self, word: str, is_first: bool) -> list[str]:
         """The tokens of a word, at the start of a sentence or after another word."""
-        return split_chunks(self.prepare(word).replace("\n", " "))
+        return split_chunks(self.spaced(word).replace("\n", " "))
 
     def extend(self, text: str, tokens: list[str]) -> str:
         """A text that goes on with some tokens."""

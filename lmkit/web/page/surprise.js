@@ -17,14 +17,24 @@ const MEANINGS = {
 const box = byId("sentence");
 let own = recall("sentence"); // what the user wrote here, if anything
 let chosen = null; // its `button`, its `token`, and the `question` that names its place
+let spelled = false; // whether the model gives an unknown word a probability of its own
 
 const shown = (text) => (Object.hasOwn(MARKS, text) ? MARKS[text] : text);
 const rounded = (number) => number.toLocaleString("en", { maximumFractionDigits: number < 100 ? 1 : 0 });
 
-/** The chance of an unknown word is that of them all, so the one at hand counts as very surprising. */
-function bits({ log10, known }) {
-  const own = log10 === null ? Infinity : -log10 / Math.log10(2);
-  return known ? own : Math.max(own, HOTTEST);
+const isOwn = ({ known }) => known || spelled;
+
+/** Where an unknown word has the chance of them all, it counts as very surprising. */
+function bits(token) {
+  const own = token.log10 === null ? Infinity : -token.log10 / Math.log10(2);
+  return isOwn(token) ? own : Math.max(own, HOTTEST);
+}
+
+function probability(log10) {
+  if (log10 === null) return "0";
+  if (log10 > -300) return (10 ** log10).toPrecision(3);
+  const exponent = Math.floor(log10); // a long new word's is too small for a number
+  return `${(10 ** (log10 - exponent)).toFixed(2)}e${exponent}`;
 }
 
 const score = coalesced(async () => {
@@ -36,6 +46,7 @@ const score = coalesced(async () => {
   report("surprise", problem && `Not scored: ${problem}.`);
   byId("scored").hidden = !answer;
   if (!answer) return;
+  spelled = answer.spelled;
   byId("tokens").replaceChildren(
     ...answer.sentences.map((tokens, sentence) =>
       element("p", {}, ...tokens.map((token, place) => word(token, { text, sentence, place }))),
@@ -50,12 +61,12 @@ const score = coalesced(async () => {
 function summary(tokens) {
   const mean = tokens.reduce((sum, token) => sum + bits(token), 0) / tokens.length;
   if (mean === Infinity) return "The model gives this a probability of zero.";
-  const note = tokens.every(({ known }) => known) ? "" : ` An unknown word counts as ${HOTTEST} bits or more.`;
+  const note = tokens.every(isOwn) ? "" : ` An unknown word counts as ${HOTTEST} bits or more.`;
   return `${rounded(mean)} bits a word, or a perplexity of ${rounded(2 ** mean)}.${note}`;
 }
 
 function word(token, question) {
-  const amount = element("small", {}, token.known ? `${bits(token).toFixed(1)} bits` : "unknown");
+  const amount = element("small", {}, isOwn(token) ? `${bits(token).toFixed(1)} bits` : "unknown");
   const button = element("button", { className: "word", tabIndex: -1 });
   button.append(element("bdi", {}, shown(token.text)), " ", amount);
   button.style.setProperty("--heat", Math.min(bits(token) / HOTTEST, 1));
@@ -91,9 +102,10 @@ const explain = coalesced(async () => {
 });
 
 function factor({ text, log10, stored, known }) {
-  const value = log10 === null ? "0" : (10 ** log10).toPrecision(3);
-  return known
-    ? `“${shown(text)}” had a probability of ${value} there, from a stored ${stored}-gram.`
+  const value = probability(log10);
+  if (known) return `“${shown(text)}” had a probability of ${value} there, from a stored ${stored}-gram.`;
+  return spelled
+    ? `The model lacks “${shown(text)}”. As a new word with those letters, it had a probability of ${value} there.`
     : `The model lacks “${text}”. All unknown words together had a probability of ${value} there.`;
 }
 

@@ -67,7 +67,7 @@ def test_other_languages(sentence, typed):
 
 
 def test_an_imported_probability_above_one_does_not_derail_the_search(tmp_path):
-    words = "-1 <unk>\n-99 <s>\n-1 </s>\n9 print\n-1 paint\n"
+    words = "-1 <unk>\n-99 <s>\n-1 </s>\n0.009 print\n-1 paint\n"
     (tmp_path / "a.arpa").write_text(f"\\data\\\nngram 1=5\n\n\\1-grams:\n{words}\n\\end\\\n")
     assert lmkit.Corrector(lmkit.load(tmp_path / "a.arpa")).candidates("pirnt")[0].text == "print"
 

@@ -43,7 +43,7 @@ def test_a_trained_model_seldom_needs_the_whole_row(compact):
     random = np.random.default_rng(0)
     lines = [" ".join(f"w{n}" for n in random.zipf(1.2, 8) % 2000) for _ in range(9000)]
     model = lmkit.train(lines[300:], order=4, pretokenized=True).in_layout(compact)
-    histories = [model.context(line)[: i % 8] for i, line in enumerate(lines[:600])]
+    histories = [model.context(line)[1 : 1 + i % 8] for i, line in enumerate(lines[:600])]
     assert np.mean([settled(model.chain, each, k) for each in histories for k in (1, 10)]) > 0.95
     assert model.predict("w1 w2", 30) == [
         (text, pytest.approx(share, rel=1e-5)) for text, share in model.predict("w1 w2", 31)[:30]

@@ -27,7 +27,8 @@ def test_it_knows_today_s_words_and_not_their_typos(english):
 
 
 def test_it_passes_over_case_and_punctuation_and_reads_numbers_by_their_shapes(english):
-    assert english.score('Well, "I" have 25!') == english.score("well i have 37")
+    assert english.score('Well, "I" have 25!') == english.score("well i have 25")
+    assert english.encode("in 25").tolist() == english.encode("in 37").tolist()
     assert all(token.known for token in english.score_tokens("In 1945, 48,213 paid 3.14.")[0])
     assert english.score("It ended in 1945") > english.score("It ended in 7") + 0.5
 
