@@ -1,11 +1,7 @@
 """Reads files as far as their prose. It loads no NumPy, so other processes start on it quickly."""
 
-import gc
-import multiprocessing
 import re
-import signal
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePath
@@ -16,6 +12,7 @@ from lmkit.proofing.formats.detection import has_prose_name, is_prose
 from lmkit.runtime import files
 from lmkit.runtime.decoding import TextFile
 from lmkit.runtime.errors import LmkitError
+from lmkit.runtime.processes import in_processes
 from lmkit.text.prose.mask import BREAK, Prose
 
 LONGEST = 5_000_000  # characters of markup or code
@@ -94,16 +91,8 @@ def reading(
     if processes < 2 or Source(files.STANDARD_INPUT) in sources:
         yield map(work, sources)
         return
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start_reader)
-    try:
-        yield pool.map(work, sources, chunksize=min(8, len(sources) // processes))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_reader() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the first process to act on
-    gc.set_threshold(100_000)  # parsers make many objects
+    with in_processes(work, sources, processes, min(8, len(sources) // processes)) as results:
+        yield results
 
 
 def line_around(text: str, place: int, reach: int = 10_000) -> tuple[int, int]:
