@@ -1,9 +1,8 @@
 - id: lmkit
   name: lmkit check
-  description: Reports the typos in documents and comments.
-  entry: lmkit check
+  description: Reports the typos in a project's text files.
+  entry: lmkit check --force-exclude
   language: python
   # One process sees all the files, since each is evidence for the others.
   require_serial: true
-  types_or: [markdown, mdx, rst, tex, html, plain-text, python, pyi, javascript, jsx, ts, tsx,
-             c, c++, rust, go, java, c#, ruby, shell]
+  types: [text]

@@ -18,6 +18,7 @@ from click.shell_completion import CompletionItem
 
 from lmkit.cli.neural import with_neural_name
 from lmkit.cli.options import MISTAKE
+from lmkit.cli.text.check import with_hook_files
 from lmkit.runtime import provenance, terminal
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.progress import log
@@ -67,7 +68,7 @@ class Commands(click.Group):
     def resolve_command(self, context: click.Context, arguments: list[str]) -> Any:
         name, command, rest = super().resolve_command(context, arguments)
         if command and not context.resilient_parsing:
-            rest = with_neural_name(command, rest)
+            rest = with_neural_name(command, with_hook_files(rest))
             _refuse_repeats(command, click.Context(command, context, name), rest)
         return name, command, rest
 

@@ -1,85 +1,166 @@
-"""The files of a folder that a project would call its own."""
+"""Which files belong to a project. `walk` decides, for the command, the hook and the editor alike.
+
+In a repository they are those that Git lists. Elsewhere they are those that are neither hidden nor
+named by a `.gitignore`. Links, installed packages and what the settings exclude never belong.
+"""
 
 import os
-from collections.abc import Callable, Iterator
+import stat
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from lmkit.proofing import git
 from lmkit.proofing.settings import OWN_FILE, PYPROJECT, Settings, absolute
 from lmkit.runtime import files
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.progress import log
 
-_Rules = list[tuple[int, GitIgnoreSpec]]  # each with the length of its folder's path; nearest last
-_NOT_OWN = ".git", "node_modules"
-_SETTINGS = {OWN_FILE, PYPROJECT, ".git"}
+_Listing = Callable[[Path], Iterable[str]]  # gives the names in a folder
+_NOT_OWN = ".git", "node_modules", ".."
+_SETTINGS = OWN_FILE, PYPROJECT, ".git"
 
 
-def walk(folder: Path, complain: Callable[[str], None]) -> Iterator[tuple[Path, Settings]]:
-    """In order, each with its settings.
+def walk(
+    folder: Path, complain: Callable[[str], None], within: Path | None = None
+) -> Iterator[tuple[Path, Settings]]:
+    """The files that belong, in order, each with its settings. `within` narrows the search."""
+    return _Walk(complain, within).start(folder, Settings.of(folder))
 
-    Left out are links, hidden names other than `.github`, installed packages, and what `.gitignore`
-    or the settings exclude.
+
+def belonging(paths: Collection[Path], here: Path) -> set[Path]:
+    """Of some absolute paths, those that a check of their whole project finds.
+
+    That project is the one `here`, if it holds them. A file that is in no project belongs.
     """
-    top = _repository(place := absolute(folder))
-    rules = _rules(top, ".git/info/exclude")
-    for parent in reversed(place.parents):
-        rules += _rules(parent) if parent.is_relative_to(top) else []
-    return _walk(folder, Settings.of(folder), rules, complain)
+    outer, top_of = _top(here), cache(_top)
+    groups = defaultdict(list)
+    for path in paths:
+        groups[outer if outer and path.is_relative_to(outer) else top_of(path.parent)].append(path)
+    found = set(groups.pop(None, ()))
+    for top, group in groups.items():
+        assert top
+        found.update(path for path, _ in walk(top, log.debug, Path(os.path.commonpath(group))))
+    return found.intersection(paths)
 
 
 def everything(folder: Path) -> Iterator[Path]:
-    """The files of a folder's whole repository, with those that are hidden or excluded."""
-    return (path for path, _ in _walk(_repository(absolute(folder)), None, [], log.debug))
+    """The files of a folder's whole repository, with those that are generated or excluded."""
+    top = git.top_of(absolute(folder)) or absolute(folder)
+    return (path for path, _ in _Walk(log.debug, is_whole=True).start(top, None))
 
 
-def _repository(folder: Path) -> Path:
-    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+def _top(folder: Path) -> Path | None:
+    return git.top_of(folder) or Settings.of(folder).root
 
 
-def _walk(
-    folder: Path, settings: Settings | None, rules: _Rules, complain: Callable[[str], None]
-) -> Iterator[tuple[Path, Any]]:
-    place = absolute(folder)
-    try:
-        with files.explaining("read", folder):
-            entries = {entry.name: entry for entry in os.scandir(folder)}
-        if "pyvenv.cfg" in entries:
+@dataclass
+class _Walk:
+    complain: Callable[[str], None]
+    within: Path | None = None
+    is_whole: bool = False
+
+    def start(self, folder: Path, settings: Settings | None) -> Iterator[tuple[Path, Any]]:
+        top = git.top_of(folder.resolve())
+        if top:
+            try:
+                return self._files(folder, settings, self._ask_git(folder), top)
+            except LmkitError as error:
+                _notice(f"{top} is read as a plain folder, with its .gitignore files. {error}")
+        return self._files(folder, settings, _PlainFolder(folder, self.is_whole).names, top)
+
+    def _ask_git(self, folder: Path) -> _Listing:
+        within = self.within if self.within and self.within.is_relative_to(folder) else folder
+        ask = git.files if self.is_whole else git.own_files
+        names: dict[str, set[str]] = defaultdict(set)
+        for path in ask(folder, within.relative_to(folder).as_posix()):
+            while path:
+                path, _, name = path.rpartition("/")
+                names[path or "."].add(name)
+        return lambda inner: names[inner.relative_to(folder).as_posix()]
+
+    def _files(
+        self, folder: Path, settings: Settings | None, listing: _Listing, top: Path | None
+    ) -> Iterator[tuple[Path, Any]]:
+        try:
+            with files.explaining("read", folder):
+                if (folder / "pyvenv.cfg").exists():
+                    return
+                if settings and any((folder / name).exists() for name in _SETTINGS):
+                    outer, settings = settings, Settings.of(folder)
+                    if outer.excludes_project(settings):
+                        return
+                paths = [folder / name for name in sorted(listing(folder)) if name not in _NOT_OWN]
+                modes = {path: _mode(path) for path in paths if self._is_on_the_way(path)}
+        except LmkitError as error:
+            self.complain(str(error))
             return
-        if settings and not _SETTINGS.isdisjoint(entries):
-            settings = Settings.of(folder)
-        rules = rules + _rules(place)
-    except LmkitError as error:
-        complain(str(error))
-        return
-    for name, entry in sorted(entries.items()):
-        path, is_folder = folder / name, entry.is_dir(follow_symlinks=False)
-        is_hidden = name.startswith(".") and name != ".github"
-        if name in _NOT_OWN or _is_ignored((place / name).as_posix() + "/" * is_folder, rules):
-            continue
-        if settings and (is_hidden or settings.excludes(path, is_folder)):
-            continue
-        if is_folder:
-            yield from _walk(path, settings, rules, complain)
-        elif entry.is_file(follow_symlinks=False):
-            yield path, settings
+        for path, mode in modes.items():
+            if settings and settings.excludes(path, stat.S_ISDIR(mode)):
+                continue
+            if stat.S_ISREG(mode):
+                yield path, settings
+            elif stat.S_ISDIR(mode) and not git.is_top(path):
+                yield from self._files(path, settings, listing, top)
+            elif stat.S_ISDIR(mode) and not top:  # within another, a repository is someone else's
+                yield from self.start(path, settings)
+
+    def _is_on_the_way(self, path: Path) -> bool:
+        within = self.within
+        return not within or path.is_relative_to(within) or within.is_relative_to(path)
 
 
-def _rules(folder: Path, name: str = ".gitignore") -> _Rules:
-    if not (folder / name).is_file():
-        return []
-    with files.explaining("read", folder / name):
-        lines = (folder / name).read_text("utf-8-sig", "surrogateescape").splitlines()
+def _mode(path: Path) -> int:
+    """Git also lists the files that are deleted, or that a sparse checkout leaves out."""
+    try:
+        return path.lstat().st_mode
+    except FileNotFoundError:
+        return 0
+
+
+@cache
+def _notice(message: str) -> None:
+    """Once, however often the project is walked."""
+    log.warning("%s", message)
+
+
+class _PlainFolder:
+    """Lists names where Git cannot be asked."""
+
+    def __init__(self, folder: Path, with_hidden: bool) -> None:
+        self.top, self.with_hidden = git.top_of(absolute(folder)) or absolute(folder), with_hidden
+        self.patterns = cache(_patterns)
+
+    def names(self, folder: Path) -> Iterator[str]:
+        place = absolute(folder)
+        above = [each for each in (place, *place.parents) if each.is_relative_to(self.top)]
+        rules = [(each, self.patterns(each / ".gitignore")) for each in above]
+        rules.append((self.top, self.patterns(self.top / ".git/info/exclude")))
+        for entry in list(os.scandir(folder)):
+            path, end = place / entry.name, "/" * entry.is_dir(follow_symlinks=False)
+            verdicts = (
+                spec.check_file(path.relative_to(base).as_posix() + end).include
+                for base, spec in rules
+                if spec
+            )
+            is_ignored = next((verdict for verdict in verdicts if verdict is not None), False)
+            is_hidden = entry.name.startswith(".") and entry.name != ".github"
+            if not is_ignored and (self.with_hidden or not is_hidden):
+                yield entry.name
+
+
+def _patterns(path: Path) -> GitIgnoreSpec:
     spec = GitIgnoreSpec([])
-    for line in lines:
-        with suppress(ValueError):  # to Git, a malformed pattern matches nothing
-            spec += GitIgnoreSpec.from_lines([line])
-    return [(len(folder.as_posix().rstrip("/")) + 1, spec)]
-
-
-def _is_ignored(path: str, rules: _Rules) -> bool:
-    verdicts = (spec.check_file(path[start:]).include for start, spec in reversed(rules))
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+    if path.is_file():
+        with files.explaining("read", path):
+            lines = path.read_text("utf-8-sig", "surrogateescape").splitlines()
+        for line in lines:
+            with suppress(ValueError):  # to Git, a malformed pattern matches nothing
+                spec += GitIgnoreSpec.from_lines([line])
+    return spec

@@ -1,7 +1,7 @@
 """Checks and corrects files, each with the settings and the evidence of its project."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import accumulate, islice
 from pathlib import Path
@@ -30,12 +30,14 @@ MOST_NEIGHBOURS = 20_000  # files, among which those are chosen
 class Run:
     """One run of `check` or `correct` over some paths, which may lie in several projects.
 
-    `make(words)` gives a corrector. A file that fails is noted in `failures`, and left out.
+    `make(words)` gives a corrector, and also takes the `model` and `confidence` that a project sets.
+    A file that fails is noted in `failures`, and left out.
     """
 
-    make: Callable[[list[Any]], Corrector]
+    make: Callable[..., Corrector]
     format: str | None = None  # of standard input and named files
     encoding: str | None = None
+    force_exclude: bool = False  # whether a named file, too, is read only if it belongs
     failures: list[str] = field(default_factory=list)
     named_folders: list[Path] = field(default_factory=list)
 
@@ -70,7 +72,7 @@ class Run:
         """One file, which is not being replaced: if it has no other format, it is plain text."""
         file = TextFile.read(location, self.encoding)
         document = Document.of(file, self.format or documents.format_of_file(file))
-        settings = Settings.of(files.expand(location).parent)
+        settings = replace(Settings.of(files.expand(location).parent), confidence=None)
         project = Project(self, settings, [Source(location)])
         found = project.corrector.findings(file.text, document.prose.text)
         return file, project.corrected(document, found)
@@ -78,21 +80,41 @@ class Run:
     def _projects(self, paths: Iterable[str]) -> Iterator["Project"]:
         groups: dict[Settings, dict[Path, Source]] = {}
         settings_of = cache(Settings.of)
-        for location in paths:
-            if (path := files.expand(location)).is_dir() and location != files.STANDARD_INPUT:
-                self.named_folders.append(path)
-                walked = folders.walk(path, self.fail)
-                found = [each for each in walked if documents.is_worth_reading(each[0])]
-                for path, settings in found:
-                    source = Source(str(path), is_named=False)
-                    groups.setdefault(settings, {}).setdefault(absolute(path), source)
-                if not found and not settings_of(path).excludes(path, is_folder=True):
-                    self.fail(
-                        f"{location} has no file of a known format that is not ignored; name the files"
-                    )
-            elif not (settings := settings_of(path.parent)).excludes(path):
+        for location in _belonging(list(paths)) if self.force_exclude else paths:
+            path, is_input = files.expand(location), location == files.STANDARD_INPUT
+            is_folder = path.is_dir() and not is_input
+            settings = settings_of(path if is_folder else path.parent)
+            is_inner = settings.root and Path.cwd() in settings.root.parents
+            if not is_input and (
+                settings.excludes(path, is_folder)
+                or (is_inner and settings_of(Path()).excludes_project(settings))
+            ):
+                log.warning("%s is skipped: the settings leave it out.", location)
+            elif is_folder:
+                for file, own in self._walk(path):
+                    source = Source(files.literal(str(file)), is_named=False)
+                    groups.setdefault(own, {}).setdefault(absolute(file), source)
+            else:
                 groups.setdefault(settings, {})[absolute(path)] = Source(location)
         return (Project(self, each, list(sources.values())) for each, sources in groups.items())
+
+    def _walk(self, folder: Path) -> list[tuple[Path, Settings]]:
+        self.named_folders.append(folder)
+        walked = folders.walk(folder, self.fail)
+        found = [each for each in walked if documents.is_worth_reading(each[0])]
+        if not found:
+            self.fail(f"{folder} has no file of a known format that is not ignored; name the files")
+        return found
+
+
+def _belonging(locations: list[str]) -> list[str]:
+    """Without the files that a check of the whole project would leave out."""
+    paths = {each: absolute(files.expand(each)) for each in locations}
+    named = {
+        path for each, path in paths.items() if each != files.STANDARD_INPUT and path.is_file()
+    }
+    others = named - folders.belonging(named, Path.cwd())
+    return [each for each in locations if paths[each] not in others]
 
 
 class Project:
@@ -101,7 +123,9 @@ class Project:
     def __init__(self, run: Run, settings: Settings, sources: list[Source]) -> None:
         self.run, self.settings, self.sources = run, settings, sources
         self.words = settings.own_words(run.encoding)
-        self.corrector = run.make(self.words)
+        chosen = {"model": settings.model, "confidence": settings.confidence}
+        given = {name: value for name, value in chosen.items() if value is not None}
+        self.corrector = run.make(self.words, **given)
 
     def findings(
         self, choose: Callable[[list[Finding]], list[Any]], most_slips: int = MOST_SLIPS

@@ -1,13 +1,15 @@
 """Which findings are worth reading, and the forms in which they are written."""
 
-import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 from wcwidth import wcswidth
 
+from lmkit.proofing import git
 from lmkit.proofing.documents import line_around
+from lmkit.runtime import files
 from lmkit.runtime.decoding import TextFile
 from lmkit.runtime.terminal import visible
 
@@ -83,12 +85,21 @@ def plain(file: TextFile, found: list[Problem]) -> Iterator[str]:
 
 def github(file: TextFile, found: list[Problem]) -> Iterator[str]:
     """Workflow commands, which GitHub Actions shows as annotations."""
-    name = re.sub(r"^\./", "", str(file.location)).translate(_IN_PROPERTY)
+    name = _in_repository(file.location).translate(_IN_PROPERTY) if found else ""
     for record, problem in zip(records(file, found), found, strict=True):
         level = "error" if problem.kind == MISSPELLED else "warning"
         column = record["column"]
         place = f"line={record['line']},col={column},endColumn={column + len(problem.word)}"
         yield f"::{level} file={name},{place},title=lmkit::{problem.message.translate(_IN_MESSAGE)}"
+
+
+def _in_repository(location: files.Location) -> str:
+    """GitHub finds a file by its path from the top of the repository."""
+    if location == files.STANDARD_INPUT:
+        return files.STANDARD_INPUT
+    path = (path := files.expand(location)).parent.resolve() / path.name
+    top = git.top_of(path.parent) or Path.cwd()
+    return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
 
 
 def marked(file: TextFile, found: list[Problem], colour: bool) -> Iterator[str]:

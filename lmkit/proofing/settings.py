@@ -1,20 +1,26 @@
-"""A project's settings: `.lmkit.toml`, or the table `tool.lmkit` of `pyproject.toml`."""
+"""A project's settings: `.lmkit.toml`, or the table `tool.lmkit` of `pyproject.toml`.
+
+They come with the project, so none may name code to run, as `--tokenizer` does.
+"""
 
 import os
+import re
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from lmkit.proofing import git
 from lmkit.runtime import decoding, files, outputs
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.tokens.word_list import read_own_words
 
 OWN_FILE, PYPROJECT = ".lmkit.toml", "pyproject.toml"
-_LISTS = "words", "word-lists", "exclude"
+SEVERITIES = "error", "warning", "information", "hint"
 
 
 @dataclass(frozen=True)
@@ -23,8 +29,12 @@ class Settings:
     name: str = OWN_FILE  # of the file that holds the settings, or would
     words: tuple[str, ...] = ()
     word_lists: tuple[Path, ...] = ()
+    include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     strict: bool = False
+    model: str | None = None  # a built-in one's name, or an absolute path
+    confidence: float | None = None  # for a report
+    severity: str = "warning"
 
     @classmethod
     def of(cls, folder: Path) -> "Settings":
@@ -32,10 +42,8 @@ class Settings:
         for root in (folder := absolute(folder), *folder.parents):
             for name in OWN_FILE, PYPROJECT:
                 if (table := _table(root / name)) is not None:
-                    words, lists, exclude = (tuple(table.get(key, ())) for key in _LISTS)
-                    paths = tuple(root / each for each in lists)
-                    return cls(root, name, words, paths, exclude, table.get("strict", False))
-            if (root / ".git").exists():
+                    return cls(root, name, **_fields(table, root / name))
+            if git.is_top(root):
                 return cls(root)
         return cls()
 
@@ -44,17 +52,24 @@ class Settings:
         return [*self.words, *listed]
 
     def excludes(self, path: Path, is_folder: bool = False) -> bool:
-        if not (self.root and self.exclude):
+        """A folder is not judged by `include`, as a file in it may match."""
+        if not (self.root and (self.include or self.exclude)):
             return False
-        name = absolute(path).relative_to(self.root).as_posix()
-        return self._excluded.match_file(name + "/" * is_folder)
+        name = absolute(path).relative_to(self.root).as_posix() + "/" * is_folder
+        is_included = is_folder or not self.include or _patterns(self.include).match_file(name)
+        return not is_included or _patterns(self.exclude).match_file(name)
 
-    @cached_property
-    def _excluded(self) -> GitIgnoreSpec:
-        try:
-            return GitIgnoreSpec.from_lines(self.exclude)
-        except ValueError as error:
-            raise LmkitError(f"{self.name}: exclude: {error}") from None
+    def excludes_project(self, inner: "Settings") -> bool:
+        """Whether `exclude` takes in the whole of a project within this one, as `inner/**` does."""
+        if not (self.root and inner.root and self.root in inner.root.parents):
+            return False
+        any_file = inner.root.relative_to(self.root) / "\0"
+        return _patterns(self.exclude).match_file(any_file.as_posix())
+
+
+@cache
+def _patterns(lines: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(lines)
 
 
 def absolute(path: Path) -> Path:
@@ -98,11 +113,74 @@ def _table(path: Path) -> dict[str, Any] | None:
         return None
     if not isinstance(table, dict):
         raise LmkitError(f"{path}: tool.lmkit must be a table")
-    for key, value in table.items():
-        if key not in (*_LISTS, "strict"):
-            raise LmkitError(f"{path}: no setting {key!r}; there are {', '.join(_LISTS)}, strict")
-        if key == "strict" and not isinstance(value, bool):
-            raise LmkitError(f"{path}: strict must be true or false")
-        if key in _LISTS and not (type(value) is list and all(type(v) is str for v in value)):
-            raise LmkitError(f'{path}: {key} must be a list of strings, as in ["one", "two"]')
     return table
+
+
+def _fields(table: dict[str, Any], path: Path) -> dict[str, Any]:
+    fields = {}
+    for key, value in table.items():
+        if key not in _READERS:
+            raise LmkitError(f"{path}: no setting {key!r}; there are {', '.join(_READERS)}")
+        try:
+            fields[key.replace("-", "_")] = _READERS[key](value, path.parent)
+        except ValueError as error:
+            raise LmkitError(f"{path}: {key} {error}") from None
+    return fields
+
+
+def _require(holds: object, what: str) -> None:
+    if not holds:
+        raise ValueError(f"must be {what}")
+
+
+def _strings(value: Any, _root: Path) -> tuple[str, ...]:
+    is_list = type(value) is list and all(type(each) is str for each in value)
+    _require(is_list, 'a list of strings, as in ["one", "two"]')
+    return tuple(value)
+
+
+def _paths(value: Any, root: Path) -> tuple[Path, ...]:
+    return tuple(root / each for each in _strings(value, root))
+
+
+def _globs(value: Any, root: Path) -> tuple[str, ...]:
+    lines = _strings(value, root)
+    try:
+        _patterns(lines)
+    except (ValueError, re.error) as error:
+        raise ValueError(f"has a malformed pattern: {error}") from None
+    return lines
+
+
+def _flag(value: Any, _root: Path) -> bool:
+    _require(type(value) is bool, "true or false")
+    return value
+
+
+def _model(value: Any, root: Path) -> str:
+    _require(type(value) is str and value, 'a name or a path, as in "english" or "docs/ours.lm"')
+    is_name = value.isalpha() and not os.path.isfile(root / value)  # noqa: PTH113 (long names)
+    return value if is_name else str(root / files.expand(value))
+
+
+def _probability(value: Any, _root: Path) -> float:
+    _require(type(value) in (int, float) and 0 <= value <= 1, "a number from 0 to 1")
+    return value
+
+
+def _severity(value: Any, _root: Path) -> str:
+    _require(value in SEVERITIES, f"one of {', '.join(SEVERITIES)}")
+    return value
+
+
+# Each takes a setting as it is written and the project's folder, and gives the field of `Settings`.
+_READERS: dict[str, Callable[[Any, Path], Any]] = {
+    "words": _strings,
+    "word-lists": _paths,
+    "include": _globs,
+    "exclude": _globs,
+    "strict": _flag,
+    "model": _model,
+    "confidence": _probability,
+    "severity": _severity,
+}

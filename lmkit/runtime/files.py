@@ -57,6 +57,11 @@ def expand(location: Location) -> Path:
     return Path(os.path.expanduser(location))  # noqa: PTH111 (pathlib's raises for "~draft.txt")
 
 
+def literal(name: str) -> str:
+    """A name found on disk, so written that it is not taken for an option, a home or the input."""
+    return f"./{name}" if name.startswith(("-", "~")) else name
+
+
 def has_separator(name: str) -> bool:
     """Windows takes either slash."""
     return "/" in name or os.sep in name

@@ -13,9 +13,10 @@ from lmkit.cli.text.corrector_options import (
     format_option,
     strict_option,
 )
-from lmkit.runtime import terminal
+from lmkit.runtime import files, terminal
 
 FINDINGS = 1
+FORCE_EXCLUDE = "--force-exclude"
 
 
 @click.command()
@@ -26,6 +27,7 @@ FINDINGS = 1
 @options.encoding_option
 @options.json_option
 @click.option("--github", is_flag=True, help="Write annotations for GitHub Actions.")
+@click.option(FORCE_EXCLUDE, is_flag=True, help="Skip named files that are not the project's own.")
 def check(
     paths: tuple[str, ...],
     strict: bool,
@@ -34,6 +36,7 @@ def check(
     encoding: str | None,
     as_json: bool,
     github: bool,
+    force_exclude: bool,
 ) -> int:
     """Report the typos in files and projects, and exit with 1 if there are any.
 
@@ -44,7 +47,7 @@ def check(
 
     if as_json and github:
         raise click.UsageError("Give --json or --github, not both.")
-    run = project.Run(partial(make, confidence=project.PROBABLE), format, encoding)
+    run = project.Run(partial(make, confidence=project.PROBABLE), format, encoding, force_exclude)
     status = 0
     for file, found in run.check(paths or ["."], strict):
         status = FINDINGS if found else status
@@ -56,3 +59,10 @@ def check(
         else:
             options.write_lines((report.github if github else report.plain)(file, found))
     return options.MISTAKE if run.failures else status
+
+
+def with_hook_files(arguments: list[str]) -> list[str]:
+    """pre-commit puts no `--` before its files, so one named `-n.md` would pass for an option."""
+    if arguments[:1] != [FORCE_EXCLUDE]:
+        return arguments
+    return [FORCE_EXCLUDE, *(files.literal(a) if os.path.lexists(a) else a for a in arguments[1:])]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 import lmkit
 from lmkit.cli import options
@@ -31,7 +32,10 @@ format_option = click.option(
 
 
 def corrector_options(command: Command) -> Command:
-    """Gives a command `make`, which builds the corrector that the options describe."""
+    """Gives a command `make`, which builds the corrector that the options describe.
+
+    What `make` is given, as from a project's settings, counts only where no option says otherwise.
+    """
 
     @options.model_options
     @click.option("--confidence", type=click.FloatRange(0, 1), help="How sure an edit must be.")
@@ -51,14 +55,18 @@ def corrector_options(command: Command) -> Command:
     ) -> Any:
         # Each project has a corrector of its own, and they share the models.
         load_once, open_once = functools.cache(load), functools.cache(open_neural)
+        source = click.get_current_context().get_parameter_source("model")
 
-        def make(more_words: Iterable[Any] = (), **settings: Any) -> "Corrector":
+        def make(
+            more_words: Iterable[Any] = (), model: str | None = None, **settings: Any
+        ) -> "Corrector":
             settings |= {"words": [*words, *more_words], "allow_offensive": allow_offensive}
             if confidence is not None:
                 settings["confidence"] = confidence
             if edits:
                 settings["edits"] = lmkit.EditModel.load(edits)
-            return lmkit.Corrector(load_once(), neural=open_once(neural), **settings)
+            loaded = load_once(model if source is ParameterSource.DEFAULT else None)
+            return lmkit.Corrector(loaded, neural=open_once(neural), **settings)
 
         return command(make=make, **rest)
 

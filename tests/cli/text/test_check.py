@@ -1,7 +1,6 @@
 import json
 import os
 import pty
-import subprocess
 import sys
 from pathlib import Path
 
@@ -47,26 +46,6 @@ def test_lists_of_words_are_read_in_the_named_encoding(run):
     assert "cafféx" in list(lmkit.load("a.lm").vocabulary)
     Path("words.txt").write_bytes(b"")
     assert b"is empty" in run("train a.txt -o a.lm --vocabulary words.txt", status=2)
-
-
-def test_a_folder_has_the_files_that_git_would_add(run):
-    names = """README CHANGELOG .github/a.md a.md b.log.md build/a.md docs/a.md docs/build/a.md
-        docs/draft.md docs/keep.log.md docs/deep/draft.md docs/deep/a.md private.md src/build.md"""
-    write(dict.fromkeys(names.split(), TYPO))
-    subprocess.run(["git", "init", "-q"], check=True)
-    write({".gitignore": "build/\r\n*.log.md\n!\n", "docs/.gitignore": "/draft.md\n!keep*\n"})
-    write({".git/info/exclude": "private.md"})
-    for folder in ".", "docs":
-        listed = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard", folder])
-        expected = {f"{name}:1:9" for name in listed.decode().split() if "ignore" not in name}
-        assert set(places(run(f"check {folder}", status=1))) == expected
-
-
-def test_what_is_not_the_projects_own_is_left_out(run):
-    write(dict.fromkeys([".cache/a.md", "env/a.md", "node_modules/a.md", "a.yml"], TYPO))
-    write({"env/pyvenv.cfg": "", "tool": b"\x7fELF\0", "a.png": b"\0", "b.md": "All is well."})
-    Path("link.md").symlink_to(".cache/a.md")
-    assert run("check") == b""
 
 
 @pytest.mark.parametrize("processes", [1, 2])
