@@ -5,3 +5,5 @@
 `evidence` is what the files say of each other's words, and `links` says which headings must stay.
 `report` writes the findings. `buffer` follows a text in an editor.
 """
+
+SEVERITIES = "error", "warning", "information", "hint"  # here, as `--help` must load quickly

@@ -16,7 +16,7 @@ from lmkit.channel.corrector.network import RATE, document_network
 from lmkit.channel.keyboard.caret import Offer
 from lmkit.channel.keyboard.keyboard import Keyboard
 from lmkit.channel.lexicon.search import code_points
-from lmkit.proofing import documents, report
+from lmkit.proofing import documents, folders, report
 from lmkit.proofing.evidence import Evidence, Page
 from lmkit.proofing.project import Project, Run
 from lmkit.proofing.settings import Settings
@@ -33,17 +33,36 @@ _PLAIN = re.compile(r"(?:[^\W\d_]|[ ,.;?'’])*")
 class Workspace:
     """What the open texts of one project share."""
 
-    def __init__(self, make: Callable[[list[Any]], Corrector], settings: Settings) -> None:
+    def __init__(self, make: Callable[..., Corrector], settings: Settings) -> None:
         self.project = Project(Run(make), settings, [])
-        self.pages = {page.document.file.location: page for page in self.project.others()}
         self.version = _version(settings)
+        self._read_pages()
 
-    def update(self, settings: Settings) -> None:
-        """Make a new corrector if the settings or their lists of words have changed."""
-        if (version := _version(settings)) != self.version:
-            self.project = Project(self.project.run, settings, [])
-            self.version = version
-            self.__dict__.pop("keyboard", None)
+    def _read_pages(self) -> None:
+        self.pages = {page.document.file.location: page for page in self.project.others()}
+
+    def update(self, settings: Settings) -> bool:
+        """Follow the settings and their lists of words. Says whether they had changed."""
+        if (version := _version(settings)) == self.version:
+            return False
+        before = self.project.settings
+        self.project, self.version = Project(self.project.run, settings, []), version
+        self.__dict__.pop("keyboard", None)
+        if replace(before, words=settings.words) != settings:  # adding a word must be quick
+            self._read_pages()
+        return True
+
+    def close(self, path: Path) -> bool:
+        """Let the file on disk be evidence again, in place of the text. Says if they differ."""
+        if not (typed := self.pages.pop(str(path), None)):
+            return False
+        root, saved = self.project.settings.root, None
+        if root and folders.belonging([path], root):
+            saved = documents.read(documents.Source(str(path), is_named=False), None, None)
+        if not isinstance(saved, documents.Document):
+            return True
+        self.pages[str(path)] = Page.of(saved, self.project.corrector)
+        return saved.file.text != typed.document.file.text
 
     @cached_property
     def keyboard(self) -> Keyboard:
@@ -63,9 +82,15 @@ class Buffer:
     """
 
     def __init__(
-        self, workspace: Workspace, path: Path, text: str, format: str | None = None
+        self,
+        workspace: Workspace,
+        path: Path,
+        text: str,
+        format: str | None = None,
+        belongs: bool = True,
     ) -> None:
-        self.workspace, self.path, self.text, self.format = workspace, path, text, format
+        self.workspace, self.path, self.text = workspace, path, text
+        self.format, self.belongs = format, belongs
         self.check()
 
     def check(self) -> None:
@@ -115,8 +140,7 @@ class Buffer:
     def _read(self, text: str) -> documents.Document:
         """A file that `check` would not read has no prose."""
         file = TextFile(str(self.path), text, "utf-8")
-        is_excluded = self.workspace.project.settings.excludes(self.path)
-        document = None if is_excluded else documents.recognized(file, self.format, is_named=True)
+        document = documents.recognized(file, self.format, is_named=True) if self.belongs else None
         return document or documents.Document(file, None, Prose(BREAK * len(text)), set())
 
     def _is_plain(self, text: str, start: int, kept: int) -> bool:

@@ -14,13 +14,12 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from lmkit.proofing import git
+from lmkit.proofing import SEVERITIES, git
 from lmkit.runtime import decoding, files, outputs
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.tokens.word_list import read_own_words
 
 OWN_FILE, PYPROJECT = ".lmkit.toml", "pyproject.toml"
-SEVERITIES = "error", "warning", "information", "hint"
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,12 @@
 local result = {}
 local capabilities = vim.lsp.protocol.make_client_capabilities()
 capabilities.general = { positionEncodings = { vim.env.ENCODING } }
+capabilities.workspace.workspaceEdit = { documentChanges = true }
 local id = vim.lsp.start_client({
   cmd = { vim.env.PYTHON, "-m", "lmkit", "lsp" },
   root_dir = vim.fn.getcwd(),
   capabilities = capabilities,
+  on_exit = function(status) result.status = status end,
   offset_encoding = vim.env.ENCODING,
 })
 vim.lsp.buf_attach_client(0, id)
@@ -38,9 +40,16 @@ local function session()
   local edit = ask("textDocument/completion", params).items[1].textEdit
   vim.lsp.util.apply_text_edits({ edit }, vim.api.nvim_get_current_buf(), vim.env.ENCODING)
   result.completed = underlined(2)
+  local stale = actions_at("peopel")[1].edit
+  vim.cmd("normal! ggA!")
+  vim.cmd("normal! $x")
+  actions_at("peopel")
+  vim.lsp.util.apply_workspace_edit(stale, vim.env.ENCODING)
   ask("workspace/executeCommand", table.remove(actions_at("realy")).command)
   result.added = underlined(1)
   vim.cmd("write")
+  vim.lsp.stop_client(id)
+  vim.wait(60000, function() return result.status end, 10)
 end
 
 result.error = select(2, pcall(session))

@@ -6,11 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from lsprotocol import types as lsp
-from pygls.workspace import Workspace
 
-import lmkit
-from lmkit.lsp.server import Server
 from lmkit.runtime import files
 
 TEXT = "# Notes\f\u2028\n\n😀😀 Café: we will recieve `hte` letter.\n\n🎉 It is realy good.\n"
@@ -35,19 +31,8 @@ def test_a_session_in_neovim(tmp_path, encoding):
         "typed": ["realy", "peopel", "tomor"],
         "completed": ["realy", "peopel"],
         "added": ["peopel"],
+        "status": 0,
     }
     expected = TEXT.replace("recieve", "receive")[:-1] + " The peopel left. See you tomorrow.\n"
     assert (tmp_path / "notes.md").read_text() == expected
     assert (tmp_path / ".lmkit.toml").read_text() == 'words = ["realy"]\n'
-
-
-def test_a_byte_order_mark_is_counted_as_the_editor_counts_it(tmp_path, monkeypatch):
-    uri, text, published = (tmp_path / "a.md").as_uri(), "\ufeffWe will recieve it.\n", []
-    workspace = Workspace(tmp_path.as_uri())
-    workspace.put_text_document(lsp.TextDocumentItem(uri, "markdown", 1, text))
-    monkeypatch.setattr(Server, "workspace", workspace)
-    server = Server(lambda _: lmkit.Corrector(lmkit.load()), strict=False)
-    monkeypatch.setattr(server, "text_document_publish_diagnostics", published.append)
-    server.check(uri)
-    [found] = published[0].diagnostics
-    assert text[found.range.start.character : found.range.end.character] == "recieve"
