@@ -1,18 +1,17 @@
-"""Checks and corrects files, each with the settings and the evidence of its project."""
+"""Checks files, each with the settings and the evidence of its project."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
-from lmkit.channel.corrector import decision
 from lmkit.channel.corrector.corrector import Corrector
-from lmkit.channel.corrector.decision import Correction, Finding
-from lmkit.proofing import documents, folders, links
+from lmkit.channel.corrector.decision import Finding
+from lmkit.proofing import documents, folders
 from lmkit.proofing.documents import Document, Source
-from lmkit.proofing.evidence import MOST_SLIPS, MOST_SURE_SLIPS, Evidence, Page
+from lmkit.proofing.evidence import MOST_SLIPS, Evidence, Page
 from lmkit.proofing.report import Problem, problems
 from lmkit.proofing.settings import Settings, absolute
 from lmkit.runtime import files
@@ -48,7 +47,7 @@ class Run:
     def check(
         self, paths: Iterable[str], strict: bool = False
     ) -> Iterator[tuple[TextFile, list[Problem]]]:
-        for project in self._projects(paths):
+        for project in self.projects(paths):
             choose = partial(
                 problems,
                 confidence=project.corrector.confidence,
@@ -57,27 +56,7 @@ class Run:
             for document, found in project.findings(choose):
                 yield document.file, choose(found)
 
-    def correct(self, paths: Iterable[str]) -> Iterator[tuple[TextFile, Correction]]:
-        """Only files whose format is understood."""
-        for project in self._projects(paths):
-            for document, found in project.findings(project.sure, MOST_SURE_SLIPS):
-                if document.format:
-                    # Two right words may mean the opposite of one, as `a symmetric` does.
-                    found = [each for each in found if not (each.is_real and " " in each.original)]
-                    yield document.file, project.corrected(document, found)
-                else:
-                    _skip(document.file.location)
-
-    def correct_text(self, location: str) -> tuple[TextFile, Correction]:
-        """One file, which is not being replaced: if it has no other format, it is plain text."""
-        file = TextFile.read(location, self.encoding)
-        document = Document.of(file, self.format or documents.format_of_file(file))
-        settings = replace(Settings.of(files.expand(location).parent), confidence=None)
-        project = Project(self, settings, [Source(location)])
-        found = project.corrector.findings(file.text, document.prose.text)
-        return file, project.corrected(document, found)
-
-    def _projects(self, paths: Iterable[str]) -> Iterator["Project"]:
+    def projects(self, paths: Iterable[str]) -> Iterator["Project"]:
         groups: dict[Settings, dict[Path, Source]] = {}
         settings_of = cache(Settings.of)
         for location in _belonging(list(paths)) if self.force_exclude else paths:
@@ -171,27 +150,6 @@ class Project:
         sources = [Source(name, False) for name, total in totals if total <= MOST_EVIDENCE]
         with documents.reading(sources, None, self.run.encoding, thread_count()) as results:
             return [Page.of(each, self.corrector) for each in results if isinstance(each, Document)]
-
-    def sure(self, found: list[Finding]) -> list[Finding]:
-        return [finding for finding in found if finding.is_sure(self.corrector.confidence)]
-
-    def corrected(self, document: Document, found: list[Finding]) -> Correction:
-        """Make the sure edits, except in locked spans."""
-        text, sure = document.file.text, self.sure(found)
-        anchors = cache(lambda: self._anchors | links.anchors_in(text))
-        held = {each.start for each in links.locked(sure, document.prose, anchors)}
-        return decision.corrected(text, found, self.corrector.confidence, held)
-
-    @cached_property
-    def _anchors(self) -> set[str]:
-        """What links lead to, from the repository or else the named folders, and beside the files."""
-        named = [each for each in self.sources if each.location != files.STANDARD_INPUT]
-        parents = {absolute(files.expand(each.location)).parent for each in named}
-        paths = {path for parent in parents for path in parent.iterdir() if path.is_file()}
-        root = self.settings.root
-        for folder in [root] if named and root else self.run.named_folders:
-            paths.update(folders.everything(folder))
-        return links.anchors_of(paths, self.run.encoding)
 
 
 def _skip(location: files.Location) -> None:

@@ -2,7 +2,9 @@
 
 import codecs
 import io
+import os
 import re
+import sys
 from collections.abc import Iterable
 from typing import Any, TextIO
 
@@ -36,10 +38,16 @@ def guarded(stream: TextIO) -> TextIO:
     return io.TextIOWrapper(escaping, "utf-8", "surrogateescape", "\n", line_buffering=True)
 
 
+def has_colour() -> bool:
+    """Whether standard output should be coloured."""
+    is_wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return is_wanted and sys.stdout.isatty()
+
+
 def write_styled(stream: Any, lines: Iterable[str]) -> None:
     """Write past the guard, so that colours show. The caller makes users' text `visible`."""
     stream.flush()
-    terminal = stream.buffer.raw.terminal
+    terminal = stream.buffer.raw.terminal if stream.isatty() else stream
     for line in lines:
         terminal.write(line.encode(errors="backslashreplace").decode() + "\n")
     terminal.flush()

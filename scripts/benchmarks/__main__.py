@@ -9,8 +9,8 @@ import click
 from benchmarks.harness import Bench
 
 SUITES = """
-    ngrams workbench datasets filtering new_words spelling checking keystrokes networks ranking
-    helping topics concepts parsing serving first_run growth
+    ngrams workbench datasets filtering new_words spelling checking rewriting keystrokes networks
+    ranking helping topics concepts parsing serving first_run growth
 """.split()
 LARGE = ["large_ranking", "neural", "scale"]
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"

@@ -23,7 +23,9 @@ from benchmarks.harness import LMKIT, Bench, compare, medians, report, seconds, 
 from lmkit.proofing import report as forms
 from lmkit.proofing.buffer import Buffer, Workspace
 from lmkit.proofing.formats import format_of
+from lmkit.proofing.policy import CERTAIN
 from lmkit.proofing.project import PROBABLE, Run
+from lmkit.proofing.rewriting import proposals
 from lmkit.proofing.settings import Settings
 
 LABELS = Path(__file__).with_name("checking-labels.tsv")
@@ -79,8 +81,8 @@ def _typos(folder: Path) -> Iterator[Found]:
 def _lmkit(correctors: list[lmkit.Corrector], in_place: bool, folder: Path) -> Iterator[Found]:
     """With the weights that were fitted without the folder's project."""
     corrector = correctors[spelling_sets.fold_of(folder.name)]
-    job, paths = Run(lambda _words: corrector), [str(folder)]
-    edited = ((file, forms.edits(correction)) for file, correction in job.correct(paths))
+    job, paths = Run(lambda _words, **_: corrector), [str(folder)]
+    edited = ((each.file, forms.edits(each.correction)) for each in proposals(job, paths))
     for file, problems in edited if in_place else job.check(paths):
         for each in forms.records(file, problems):
             yield Found(Path(each["file"]), each["line"], each["word"], each["suggestions"][0])
@@ -104,6 +106,8 @@ def accuracy(bench: Bench, held_out: Callable[[], list[lmkit.Corrector]]) -> Non
     reporters, editors = held_out(), held_out()
     for corrector in reporters:
         corrector.confidence = PROBABLE
+    for corrector in editors:
+        corrector.confidence = CERTAIN
     tools: dict[str, Tool] = {
         "check": partial(_lmkit, reporters, False),
         "in-place": partial(_lmkit, editors, True),

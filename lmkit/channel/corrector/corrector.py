@@ -18,7 +18,13 @@ from lmkit.channel.corrector.coverage import Unchecked, unchecked
 from lmkit.channel.corrector.decision import Correction, Finding
 from lmkit.channel.corrector.features import OPTION, Weights, shipped_weights
 from lmkit.channel.corrector.lattice import lay_out
-from lmkit.channel.corrector.network import RATES, CorrectionQuery, Options, document_network
+from lmkit.channel.corrector.network import (
+    LANGUAGE,
+    RATES,
+    CorrectionQuery,
+    Options,
+    document_network,
+)
 from lmkit.channel.corrector.options import Context, cache_of, options_of, scores
 from lmkit.channel.corrector.scanner import Scanned, Scanner
 from lmkit.channel.lexicon.edit_model import LONGEST_WORD, EditModel
@@ -116,6 +122,13 @@ class Corrector:
         answer = query.run()
         correction = decision.corrected(text, self._findings(text, query, answer), self.confidence)
         return correction, unchecked(text, query, answer)
+
+    def foreign_share(self, prose: str) -> float:
+        """How much of some prose, by its words, is in a language that the model lacks."""
+        query = self.pose_prose(prose)
+        tokens, first_token = query.scanned.tokens, query.scanned.first_token
+        words = np.add.reduceat(tokens["is_word"], first_token)[:-1]
+        return float(query.run()[LANGUAGE][:, -1] @ words / max(words.sum(), 1))
 
     def _findings(
         self, text: str, query: CorrectionQuery, answer: dict[str, np.ndarray]

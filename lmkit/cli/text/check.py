@@ -54,8 +54,7 @@ def check(
         if as_json:
             options.write_json(report.records(file, found))
         elif sys.stdout.isatty() and not github:
-            colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-            terminal.write_styled(sys.stdout, report.marked(file, found, colour))
+            terminal.write_styled(sys.stdout, report.marked(file, found, terminal.has_colour()))
         else:
             options.write_lines((report.github if github else report.plain)(file, found))
     return options.MISTAKE if run.failures else status

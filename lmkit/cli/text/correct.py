@@ -1,7 +1,7 @@
 """`lmkit correct`: corrects spelling."""
 
-import os
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,7 +10,12 @@ from lmkit.cli.options import Input
 from lmkit.cli.text.corrector_options import MakeCorrector, corrector_options, format_option
 from lmkit.formats import diffs
 from lmkit.runtime import files, outputs
+from lmkit.runtime.decoding import TextFile
 from lmkit.runtime.errors import LmkitError
+from lmkit.runtime.progress import log
+
+if TYPE_CHECKING:
+    from lmkit.channel.corrector.decision import Correction
 
 
 @click.command()
@@ -18,49 +23,74 @@ from lmkit.runtime.errors import LmkitError
 @format_option
 @corrector_options
 @click.option("--diff", is_flag=True, help="Show the changes as a unified diff.")
-@click.option("--in-place", is_flag=True, help="Rewrite the files and folders named as TEXT.")
+@click.option("--in-place", is_flag=True, help="Rewrite what is certain in the files and folders.")
+@click.option("--interactive", is_flag=True, help="As --in-place, and ask about all else.")
 @options.json_option
 def correct(
-    text: Input, format: str | None, make: MakeCorrector, diff: bool, in_place: bool, as_json: bool
+    text: Input,
+    format: str | None,
+    make: MakeCorrector,
+    diff: bool,
+    in_place: bool,
+    interactive: bool,
+    as_json: bool,
 ) -> int:
-    """Correct the spelling of a text. All but the corrected words stays as it is."""
-    locations = [text.location]
-    if text.words and (in_place or (diff and all(map(os.path.exists, text.words)))):
-        locations = list(text.words)
-    elif text.argument is not None:
+    """Correct the spelling of a text. All but the corrected words stays as it is.
+
+    With --in-place, --interactive or --diff, the arguments are files and folders.
+    """
+    if interactive and (diff or as_json):
+        raise click.UsageError("--interactive is a dialogue; leave out --diff and --json.")
+    in_place |= interactive
+    if text.argument is not None and not (in_place or diff):
         if format:
             raise click.UsageError("--format is for a file or standard input.")
         hints.notice_file(text.words)
         correction = make().correct(text.argument)
         if as_json:
             options.write_json([options.plain(correction)])
-        elif diff:
-            sys.stdout.write(diffs.unified("text", text.argument + "\n", correction.text + "\n"))
         else:
             options.write_lines([correction.text])
         return 0
-    from lmkit.proofing import report
+    from lmkit.proofing import report, rewriting
     from lmkit.proofing.project import Run
 
+    run, locations = Run(make, format, text.encoding), list(text.words) or [text.location]
     if in_place and files.STANDARD_INPUT in locations:
-        raise click.UsageError("--in-place needs a file.")
-    run = Run(make, format, text.encoding)
-    is_for_files = in_place or diff
-    for file, correction in (
-        run.correct(locations) if is_for_files else [run.correct_text(text.location)]
-    ):
-        if in_place:
-            try:
-                outputs.rewrite(file, correction.text)
-            except LmkitError as error:
-                run.fail(str(error))
-                continue
+        raise click.UsageError("Rewriting needs a file or a folder.")
+    if not (in_place or diff):
+        file, correction = rewriting.corrected_copy(run, text.location)
         if as_json:
-            options.write_json([{"file": file.location} | options.plain(correction)])
-        elif diff:
-            sys.stdout.buffer.write(diffs.patch(file, correction.text))
-        elif in_place:
-            options.write_lines(report.plain(file, report.edits(correction)))
+            _write_record(file, correction)
         else:
             sys.stdout.buffer.write(file.encode(correction.text))
+        return 0
+    from lmkit.cli.text.review import Review
+
+    review, left = Review(), 0
+    for proposal in rewriting.proposals(run, locations):
+        file, correction = proposal[:2]
+        try:
+            if in_place:
+                outputs.rewrite(file, correction.text)
+            if as_json:
+                _write_record(file, correction)
+            elif diff:
+                sys.stdout.buffer.write(diffs.patch(file, correction.text))
+            else:
+                options.write_lines(report.plain(file, report.edits(correction)))
+            if not (interactive and proposal.is_own):
+                left += len(proposal.left)
+                for line in report.plain(file, proposal.left):
+                    log.warning("Left: %s", line)
+            elif not review.step_through(proposal):
+                break
+        except LmkitError as error:
+            run.fail(str(error))
+    if left and not interactive:
+        log.warning("To go through what was left, use --interactive.")
     return options.MISTAKE if run.failures else 0
+
+
+def _write_record(file: TextFile, correction: "Correction") -> None:
+    options.write_json([{"file": file.location} | options.plain(correction)])

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-TYPED = "Teh café is open.\n" + "It is good.\n" * 9 + "I realy like it.\n\nWe will recieve it."
+TYPED = "In teh café is open.\n" + "It is good.\n" * 9 + "I realy like it.\n\nWe will recieve it."
 
 
-INTENDED = TYPED.replace("Teh", "The").replace("realy", "really").replace("recieve", "receive")
+INTENDED = TYPED.replace("teh", "the").replace("realy", "really").replace("recieve", "receive")
 
 
 SAVED = [("", "utf-8", "\n"), ("\ufeff", "utf-8", "\r\n"), ("", "latin-1", "\n")]

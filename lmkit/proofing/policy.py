@@ -1,0 +1,77 @@
+"""What may be rewritten with no one asked. A report costs a glance, and a wrong edit costs trust.
+
+It is a lower-case non-word, one word for one, at a high posterior, in prose of the model's language
+that is the user's own and that no program reads. All else is reported and left.
+"""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+
+from lmkit.channel.corrector.corrector import Corrector
+from lmkit.channel.corrector.decision import Finding
+from lmkit.proofing.documents import Document
+
+CERTAIN = 0.8  # the default confidence of a rewrite
+MOST_FOREIGN = 0.2  # of a file's words
+
+_LOWER_CASE_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?").fullmatch
+_QUOTATION_MARKS = frozenset("\"'‘’“”«»")
+_HEADER = 2000  # characters
+_GENERATED = re.compile(
+    r"(?i)@generated|\bdo not (?:edit|modify)\b|\bauto(?:matically)?[- ]?generated\b"
+    r"|\b(?:file|code|page) (?:is |was |has been )?generated\b|\bgenerated automatically\b"
+).search
+_LICENCE = re.compile(r"(?i)(?<![a-z])(?:(?:un)?licen[cs]es?|copying|copyright|notice|patents)\b")
+
+
+@dataclass
+class Policy:
+    """For one file. `code` has the words that its project uses outside prose."""
+
+    document: Document
+    corrector: Corrector
+    code: Container[str]
+
+    def allows(self, finding: Finding) -> bool:
+        return (
+            finding.is_sure(self.corrector.confidence)
+            and not finding.is_real
+            and _is_lower_case_word(finding.original)
+            and _is_lower_case_word(finding.guesses[0].text)
+            and self._stands_free(finding)
+            and self._is_best_out_of_context(finding)
+            and finding.original not in self.code
+            and self.is_own
+            and self._is_in_language
+        )
+
+    @cached_property
+    def is_own(self) -> bool:
+        """A generated file would lose the edit, and a licence is someone else's words."""
+        file = self.document.file
+        path = PurePath(file.location)
+        is_licence = _LICENCE.fullmatch(path.parent.name) or _LICENCE.search(path.name)
+        return not (is_licence or _GENERATED(file.text, 0, _HEADER))
+
+    @cached_property
+    def _is_in_language(self) -> bool:
+        """A sentence's language is in its posteriors, but a few words say little of it."""
+        return self.corrector.foreign_share(self.document.prose.text) <= MOST_FOREIGN
+
+    def _stands_free(self, finding: Finding) -> bool:
+        """A word that touches a quotation mark may be cited or clipped, as `happenin'` is."""
+        prose = self.document.prose.text
+        beside = prose[finding.start - 1 : finding.start] + prose[finding.end : finding.end + 1]
+        return _QUOTATION_MARKS.isdisjoint(beside)
+
+    def _is_best_out_of_context(self, finding: Finding) -> bool:
+        """If context favours one word and spelling another, a reader must choose."""
+        best = [guess.text for guess in self.corrector.candidates(finding.original, 1)]
+        return best == [finding.guesses[0].text.replace("’", "'")]
+
+
+def _is_lower_case_word(text: str) -> bool:
+    return text.islower() and bool(_LOWER_CASE_WORD(text))

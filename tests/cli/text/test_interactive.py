@@ -1,0 +1,67 @@
+"""`correct --interactive`, through a pipe and on a terminal."""
+
+import os
+import signal
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+TEXT = "We recieve it.\r\nRecieve the letter, and I will sign it my self.\r\nRecieve it again.\r\n"
+CERTAIN = TEXT.replace("recieve", "receive")
+
+
+@pytest.fixture
+def answer(run):
+    def answer(lines):
+        Path("a.md").write_bytes(TEXT.encode())
+        shown = run("correct --interactive a.md", stdin=lines.encode()).decode()
+        return Path("a.md").read_bytes().decode(), shown
+
+    return answer
+
+
+def test_each_finding_is_shown_in_its_line_and_taken_or_skipped(answer):
+    text, shown = answer("1\n\ny\n")
+    assert text == CERTAIN.replace("Recieve", "Receive")
+    assert "    Recieve it again.\n    ^^^^^^^\n[1] Receive" in shown
+    assert answer("s\nwhat\n1\nn\n")[0] == CERTAIN.replace("my self", "myself")
+
+
+@pytest.mark.parametrize("ending", ["q\n1\n1\n", ""])
+def test_quitting_keeps_the_answers_so_far(answer, ending):
+    assert answer("1\n" + ending)[0] == CERTAIN.replace("Recieve", "Receive", 1)
+
+
+def test_an_added_word_is_not_asked_about_again(answer, run):
+    text, shown = answer("a\ns\n")
+    assert (text, shown.count("[a]")) == (CERTAIN, 2)
+    assert tomllib.loads(Path(".lmkit.toml").read_text()) == {"words": ["Recieve"]}
+    assert b"Recieve" not in run("check a.md", status=1)
+
+
+def test_a_linked_heading_comes_with_a_warning(run):
+    Path("a.md").write_text("# How to recieve it\n\nSee [this](#how-to-recieve-it).\n")
+    assert b"A link" in run("correct --interactive a.md", stdin=b"s\n")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a terminal")
+def test_an_interrupt_loses_nothing(tmp_path):
+    (path := tmp_path / "a.md").write_bytes(TEXT.encode())
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "lmkit", "correct", "--interactive", str(path)]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE) as process:
+        os.close(theirs)
+        for reply in b"1\n", b"":
+            shown = b""
+            while not shown.endswith(b"quit: "):
+                shown += os.read(ours, 1000)
+            os.write(ours, reply)
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in process.stderr.read()
+    os.close(ours)
+    assert process.returncode == 130
+    assert path.read_bytes().decode() == CERTAIN.replace("Recieve", "Receive", 1)
+    assert list(tmp_path.iterdir()) == [path]
