@@ -34,7 +34,9 @@ def walk(
     return _Walk(complain, within).start(folder, Settings.of(folder))
 
 
-def belonging(paths: Collection[Path], here: Path) -> set[Path]:
+def belonging(
+    paths: Collection[Path], here: Path, complain: Callable[[str], None] = log.debug
+) -> set[Path]:
     """Of some absolute paths, those that a check of their whole project finds.
 
     That project is the one `here`, if it holds them. A file that is in no project belongs.
@@ -46,7 +48,7 @@ def belonging(paths: Collection[Path], here: Path) -> set[Path]:
     found = set(groups.pop(None, ()))
     for top, group in groups.items():
         assert top
-        found.update(path for path, _ in walk(top, log.debug, Path(os.path.commonpath(group))))
+        found.update(path for path, _ in walk(top, complain, Path(os.path.commonpath(group))))
     return found.intersection(paths)
 
 

@@ -36,7 +36,7 @@ class Run:
     make: Callable[..., Corrector]
     format: str | None = None  # of standard input and named files
     encoding: str | None = None
-    force_exclude: bool = False  # whether a named file, too, is read only if it belongs
+    force_exclude: bool = False  # whether a named file is treated as one found in a folder
     failures: list[str] = field(default_factory=list)
     named_folders: list[Path] = field(default_factory=list)
 
@@ -59,7 +59,7 @@ class Run:
     def projects(self, paths: Iterable[str]) -> Iterator["Project"]:
         groups: dict[Settings, dict[Path, Source]] = {}
         settings_of = cache(Settings.of)
-        for location in _belonging(list(paths)) if self.force_exclude else paths:
+        for location in self._belonging(list(paths)) if self.force_exclude else paths:
             path, is_input = files.expand(location), location == files.STANDARD_INPUT
             is_folder = path.is_dir() and not is_input
             settings = settings_of(path if is_folder else path.parent)
@@ -73,6 +73,9 @@ class Run:
                 for file, own in self._walk(path):
                     source = Source(files.literal(str(file)), is_named=False)
                     groups.setdefault(own, {}).setdefault(absolute(file), source)
+            elif self.force_exclude and path.is_file() and not self.format:
+                if documents.is_worth_reading(path):
+                    groups.setdefault(settings, {})[absolute(path)] = Source(location, False)
             else:
                 groups.setdefault(settings, {})[absolute(path)] = Source(location)
         return (Project(self, each, list(sources.values())) for each, sources in groups.items())
@@ -85,15 +88,14 @@ class Run:
             self.fail(f"{folder} has no file of a known format that is not ignored; name the files")
         return found
 
-
-def _belonging(locations: list[str]) -> list[str]:
-    """Without the files that a check of the whole project would leave out."""
-    paths = {each: absolute(files.expand(each)) for each in locations}
-    named = {
-        path for each, path in paths.items() if each != files.STANDARD_INPUT and path.is_file()
-    }
-    others = named - folders.belonging(named, Path.cwd())
-    return [each for each in locations if paths[each] not in others]
+    def _belonging(self, locations: list[str]) -> list[str]:
+        """Without the files that a check of the whole project would leave out."""
+        paths = {each: absolute(files.expand(each)) for each in locations}
+        named = {
+            path for each, path in paths.items() if each != files.STANDARD_INPUT and path.is_file()
+        }
+        others = named - folders.belonging(named, Path.cwd(), self.fail)
+        return [each for each in locations if paths[each] not in others]
 
 
 class Project:

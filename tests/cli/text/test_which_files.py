@@ -128,7 +128,10 @@ def test_the_hook_agrees_with_a_check_of_the_whole(run):
     git("init", "add -f .")
     expected = {"a.md", ".hidden/a.md", "./-n.md", "./--strict.md", "forced.md"}
     assert reported(run) == reported(run, "--force-exclude", *names.split()) == expected
-    assert run("check --force-exclude gen.md") == b""
+    write("", {"a.png": "\0", "tool": "\0"})
+    assert run("check --force-exclude gen.md a.png tool") == b""
+    write("sub/a.md", {"sub/.lmkit.toml": "words = ["})
+    assert b".lmkit.toml" in run("check --force-exclude sub/a.md", status=2)
 
 
 def test_the_variables_of_a_hook_do_not_mislead(monkeypatch):
