@@ -19,7 +19,22 @@ def sketch(text, format):
 
 def locked_words(text, format):
     prose = prose_of(text, format)
-    return " ".join(re.findall(r"\w+", " ".join(prose.text[a:b] for a, b in prose.locked)))
+    words = re.finditer(r"\w+", prose.text)
+    return " ".join(w[0] for w in words if any(a <= w.start() < b for a, b in prose.locked))
+
+
+def fate(text, format, word="recieve"):
+    """Whether the word is `free` to be rewritten, `locked` or `hidden`: the freest of its uses."""
+    assert word in text
+    prose = prose_of(text, format)
+    if word in rewritable(prose):
+        return "free"
+    return "locked" if word in prose.text else "hidden"
+
+
+def rewritable(prose):
+    words = re.finditer(r"\w+", prose.text)
+    return [w[0] for w in words if not any(a <= w.start() < b for a, b in prose.locked)]
 
 
 def change_by_rewriting(text, format):

@@ -7,7 +7,9 @@ So one name serves a folder whose files differ.
 
 import codecs
 import io
+import tokenize
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lmkit.runtime.errors import LmkitError
@@ -48,12 +50,16 @@ def normalized(text: str) -> str:
 
 
 def _declared(head: bytes) -> str | None:
-    """What HTML or XML says of itself, unless that is UTF-8, which is tried anyway."""
-    if not head.lstrip().startswith(b"<"):
-        return None
-    from w3lib.encoding import html_body_declared_encoding
+    """What HTML, XML or Python says of itself, unless that is UTF-8, which is tried anyway."""
+    name = None
+    if head.lstrip().startswith(b"<"):
+        from w3lib.encoding import html_body_declared_encoding
 
-    name = html_body_declared_encoding(head)
+        name = html_body_declared_encoding(head)
+    elif b"coding" in head:
+        with suppress(SyntaxError, LookupError, UnicodeError):  # it names no encoding of text
+            coding, _ = tokenize.detect_encoding(io.BytesIO(head).readline)
+            name = coding if "#".encode(coding) == b"#" else None
     return None if not name or name.startswith("utf") else name
 
 

@@ -4,19 +4,28 @@
 changes every word that lmkit may change. To try that on files:
 
     python -m scripts.benchmarks.structure FOLDER...
+
+AsciiDoc needs `asciidoctor` on the path. A language that Pygments reads for lmkit gets a second
+opinion only if its `tree-sitter-` package is installed; YAML and TOML always do.
 """
 
 import ast
 import doctest
+import json
 import random
 import re
+import subprocess
 import sys
+import tomllib
 import warnings
 from collections.abc import Iterator
+from importlib import import_module, util
 from pathlib import Path
 from typing import Any, ClassVar
 
 import html5lib
+import tree_sitter
+import yaml
 from docutils import core, nodes
 from docutils.parsers import rst
 from markdown_it import MarkdownIt
@@ -27,10 +36,12 @@ from pygments import lexers, token
 from pylatexenc import latexwalker
 
 from lmkit.proofing.formats import format_of, prose_of
+from lmkit.proofing.formats.languages import LANGUAGES, Lexed
 from lmkit.text.prose.mask import Prose
 
 _WORD = re.compile(r"[^\W\d_]+")
 _TEMPLATE_TAG = re.compile(r"\{% raw %\}.*?\{% endraw %\}|(\{%.*?%\}|\{\{.*?\}\})")
+_COMPONENT = re.compile(r" *</?[A-Z][a-z]")
 _SPHINX_PROSE = """seealso todo versionadded versionchanged versionremoved deprecated glossary only
     tabs tab group-tab tab-set tab-item hlist function class method attribute data exception module
     type macro member envvar option describe autoclass autofunction automethod""".split()
@@ -62,11 +73,19 @@ def structure(text: str, format: str) -> list[Any]:
         "latex": _latex,
         "html": _html,
         "python": _python,
+        "asciidoc": _asciidoc,
+        "notebook": _notebook,
+        "gitcommit": _git,
+        "yaml": _yaml,
+        "toml": lambda text: tomllib.loads(text).items(),
     }
     text = text.removeprefix("\ufeff")
     if format == "text":
         return _WORD.split(text)
-    return list(readers[format](text) if format in readers else _tokens(text, format))
+    if format in readers:
+        return list(readers[format](text))
+    has_grammar = isinstance(LANGUAGES[format], Lexed) and util.find_spec(f"tree_sitter_{format}")
+    return list(_leaves(text, format) if has_grammar else _tokens(text, format))
 
 
 def first_change(before: str, after: str, format: str) -> tuple[Any, Any] | None:
@@ -88,6 +107,8 @@ def _markdown(text: str) -> Iterator[Any]:
             anchors.add("#" + re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-"))
         for each in block.children or [block]:
             content = "" if each.type in ("text", "image", "inline") else each.content
+            if each.type == "html_block" and _COMPONENT.match(content):  # MDX has prose in it
+                content = list(_html(content))
             targets.add(each.attrs.get("href"))
             yield each.type, each.tag, each.markup, each.info, each.attrs, content
     yield sorted(anchors & targets)
@@ -158,6 +179,51 @@ def _python(text: str) -> Iterator[Any]:
             node.body[0] = ast.Pass()
     yield from ast.dump(tree, indent=0).split("\n")
     yield from re.findall(r"\A#!.*|# *(?:type:|noqa|pragma:).*", text)
+
+
+def _asciidoc(text: str) -> Iterator[Any]:
+    command = ["asciidoctor", "--safe-mode", "secure", "--out-file", "-", "--embedded", "-"]
+    page = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
+    return _html(page)
+
+
+def _notebook(text: str) -> Iterator[Any]:
+    notebook = json.loads(text)
+    for cell in notebook["cells"]:
+        source = "".join(cell.pop("source"))
+        if cell["cell_type"] == "markdown":
+            yield from _markdown(source)
+        else:
+            yield from _tokens(source, "python") if cell["cell_type"] == "code" else [source]
+    yield notebook
+
+
+def _git(text: str) -> Iterator[Any]:
+    for command in (["interpret-trailers", "--parse"], ["patch-id"]):
+        yield subprocess.run(["git", *command], input=text, capture_output=True, text=True).stdout
+
+
+def _yaml(text: str) -> Iterator[Any]:
+    try:
+        yield from map(repr, yaml.parse(text))
+    except yaml.YAMLError:  # a template
+        yield from re.sub(r"(?<!\S)#.*", "", text).split("\n")
+
+
+def _leaves(text: str, language: str) -> Iterator[Any]:
+    """The text without what tree-sitter takes for comments."""
+    package = import_module(f"tree_sitter_{language}")
+    grammar = getattr(package, "language", None) or getattr(package, f"language_{language}")
+    data, done = text.encode(), 0
+    nodes = [tree_sitter.Parser(tree_sitter.Language(grammar())).parse(data).root_node]
+    while nodes:
+        node = nodes.pop()
+        if "comment" in node.type or node.type in ("marginalia", "pod"):
+            yield from data[done : node.start_byte].split()
+            done = node.end_byte
+        else:
+            nodes += reversed(node.children)
+    yield from data[done:].split()
 
 
 def _tokens(text: str, language: str) -> Iterator[Any]:

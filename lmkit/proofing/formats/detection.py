@@ -6,24 +6,53 @@ from pathlib import PurePath
 from lmkit.proofing.formats.languages import LANGUAGES
 from lmkit.text.prose.code import is_code
 
-_SUFFIXES = {
-    "markdown": ".md .markdown .mdown .mkd .mdx",
+_FILES = {
+    "markdown": ".md .markdown .mdown .mkd .mdx .qmd .rmd",
     "rst": ".rst .rest",
+    "asciidoc": ".adoc .asciidoc",
     "latex": ".tex .ltx",
     "html": ".html .htm .xhtml",
-    **{name: language.suffixes for name, language in LANGUAGES.items()},
+    "notebook": ".ipynb",
+    "gitcommit": "commit_editmsg merge_msg squash_msg tag_editmsg notes_editmsg edit_description",
+    **{name: language.files for name, language in LANGUAGES.items()},
 }
-_BY_SUFFIX = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_BY_NAME = {each: format for format, files in _FILES.items() for each in files.split()}
+# The ids of the Language Server Protocol, editors and kernels that are not their format's name.
+_LANGUAGE_IDS = {
+    "text": "text plaintext",
+    "markdown": "mdx quarto rmd",
+    "rst": "restructuredtext",
+    "latex": "tex plaintex",
+    "html": "xhtml",
+    "gitcommit": "git-commit scminput",
+    "javascript": "javascriptreact",
+    "tsx": "typescriptreact",
+    "cpp": "c++ cuda-cpp",
+    "csharp": "c# cs",
+    "shell": "shellscript sh bash",
+    "elisp": "emacs-lisp",
+    "makefile": "make",
+    "objective-c": "objc objective-cpp",
+    "powershell": "ps1",
+    "protobuf": "proto",
+    "yaml": "dockercompose",
+}
+_BY_LANGUAGE = {
+    **{format: format for format in _FILES},
+    **{each: format for format, ids in _LANGUAGE_IDS.items() for each in ids.split()},
+}
 _TEXT = ".txt", ".text"
-_INTERPRETERS = {"python": "python", "node": "javascript", "ruby": "ruby", "sh": "shell"}
-_SHEBANG = re.compile(r"#!.*?[/ ](?:ba|da|k)?(python|node|ruby|sh)[\d.]*(?:\s|\Z)")
+_INTERPRETERS = {"node": "javascript", "sh": "shell", "Rscript": "r"}
+_SHEBANG = re.compile(
+    r"#!.*?[/ ](?:ba|da|k)?(python|node|ruby|sh|perl|php|lua|Rscript)[\d.]*(?:\s|\Z)"
+)
 _DOCUMENT = re.compile(
     r"(?:readme|changelog|changes|news|history|contributing|install|todo|faq|notice|hacking"
     r"|licen[cs]e|copying|security|upgrading|release[-_]?notes)(?:-\w+)?"
 )
 _FOR_PROGRAMS = re.compile(
     r"(?:.*[-_.])?(?:requirements|constraints)(?:[-_.].*)?"
-    r"|cmakelists|cmakecache|robots|(?:app-)?ads|runtime|sources|top_level|entry_points|conanfile"
+    r"|cmakecache|robots|(?:app-)?ads|runtime|sources|top_level|entry_points|conanfile"
 )
 _RST_MARKUP = re.compile(r"^\.\. (?:[\w:-]+::|_.+:)", re.MULTILINE)
 _WORD = re.compile(r"""["“‘'(*_`]*+[^\W\d_]++(?:[-'’—][^\W\d_]++)*+[^\w=/<>]*+""")
@@ -34,21 +63,28 @@ _SEPARATORS = [re.compile(pattern) for pattern in (r"\t", r"\|", r";(?=\S)", r",
 _SAMPLE = 20_000  # characters
 
 
+def format_of_language(language_id: str) -> str | None:
+    """The format of a text that an editor says is in this language, or None if it has no reader."""
+    return _BY_LANGUAGE.get(language_id.lower())
+
+
 def has_prose_name(path: PurePath) -> bool:
     """Whether the name alone promises prose, so that it is a fault if the file is not text."""
-    suffix = path.suffix.lower()
-    return (
-        suffix in (*_BY_SUFFIX, *_TEXT) if suffix else bool(_DOCUMENT.fullmatch(path.name.lower()))
-    )
+    suffix, name = path.suffix.lower(), path.name.lower()
+    return bool(_by_name(path) or (suffix in _TEXT if suffix else _DOCUMENT.fullmatch(name)))
+
+
+def _by_name(path: PurePath) -> str | None:
+    return _BY_NAME.get(path.name.lower()) or _BY_NAME.get(path.suffix.lower())
 
 
 def detect(path: PurePath, text: str) -> str | None:
+    if format := _by_name(path):
+        return format
     suffix, stem = path.suffix.lower(), path.stem.lower()
-    if suffix in _BY_SUFFIX:
-        return _BY_SUFFIX[suffix]
     sample = text[:_SAMPLE].removeprefix("\ufeff")
     if not suffix and (script := _SHEBANG.match(sample)):
-        return _INTERPRETERS[script[1]]
+        return _INTERPRETERS.get(script[1], script[1])
     if suffix not in ("", *_TEXT) or sample.startswith("#!"):
         return None
     if not _DOCUMENT.fullmatch(stem):

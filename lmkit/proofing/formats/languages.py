@@ -1,27 +1,86 @@
-"""The programming languages whose comments are read."""
+"""The programming languages whose comments are read.
+
+The commonest have a grammar of tree-sitter. Pygments, which is slower, reads the others.
+"""
 
 from typing import NamedTuple
 
+from lmkit.text.prose.mask import Span
 
-class Language(NamedTuple):
-    suffixes: str
+
+class Parts(NamedTuple):
+    """What either library finds in a source file. Each list is sorted."""
+
+    comments: list[Span]
+    docstrings: list[Span]
+    strings: list[Span]
+    errors: list[Span]
+
+
+class Parsed(NamedTuple):
+    files: str  # suffixes, and whole names in lower case
     grammar: str  # the tree-sitter package, after `tree_sitter_`
     strings: str  # the grammar's nodes for the text of string literals
     loader: str = "language"
 
 
+class Lexed(NamedTuple):
+    """Its name in `LANGUAGES` is that of its lexer."""
+
+    files: str
+    marks: str = "// /*"  # that open a comment
+
+
 _SCRIPT = "string_fragment"
-LANGUAGES = {
-    "python": Language(".py .pyi .pyw", "python", "string_content"),
-    "javascript": Language(".js .mjs .cjs .jsx", "javascript", _SCRIPT),
-    "typescript": Language(".ts .mts .cts", "typescript", _SCRIPT, loader="language_typescript"),
-    "tsx": Language(".tsx", "typescript", _SCRIPT, loader="language_tsx"),
-    "c": Language(".c", "cpp", "string_literal"),
-    "cpp": Language(".h .cc .cpp .cxx .hh .hpp .hxx", "cpp", "string_literal"),
-    "rust": Language(".rs", "rust", "string_content"),
-    "go": Language(".go", "go", "interpreted_string_literal raw_string_literal"),
-    "java": Language(".java", "java", "string_literal"),
-    "csharp": Language(".cs", "c_sharp", "string_literal"),
-    "ruby": Language(".rb .rake .gemspec", "ruby", "string_content heredoc_content"),
-    "shell": Language(".sh .bash", "bash", "string_content raw_string"),
+_CPP = ".h .cc .cpp .cxx .hh .hpp .hxx .ipp .tcc .cu .cuh .ino"
+LANGUAGES: dict[str, Parsed | Lexed] = {
+    "python": Parsed(".py .pyi .pyw .bzl", "python", "string_content"),
+    "javascript": Parsed(".js .mjs .cjs .jsx", "javascript", _SCRIPT),
+    "typescript": Parsed(".ts .mts .cts", "typescript", _SCRIPT, loader="language_typescript"),
+    "tsx": Parsed(".tsx", "typescript", _SCRIPT, loader="language_tsx"),
+    "c": Parsed(".c", "cpp", "string_literal"),
+    "cpp": Parsed(_CPP, "cpp", "string_literal"),
+    "rust": Parsed(".rs", "rust", "string_content"),
+    "go": Parsed(".go", "go", "interpreted_string_literal raw_string_literal"),
+    "java": Parsed(".java", "java", "string_literal"),
+    "csharp": Parsed(".cs", "c_sharp", "string_literal"),
+    "ruby": Parsed(".rb .rake .gemspec gemfile rakefile", "ruby", "string_content heredoc_content"),
+    "shell": Parsed(".sh .bash", "bash", "string_content raw_string"),
+    "clojure": Lexed(".clj .cljs .cljc", ";"),
+    "cmake": Lexed(".cmake cmakelists.txt", "#"),
+    "css": Lexed(".css", "/*"),
+    "cython": Lexed(".pyx .pxd", "#"),
+    "dart": Lexed(".dart"),
+    "dockerfile": Lexed(".dockerfile dockerfile containerfile", "#"),
+    "elisp": Lexed(".el", ";"),
+    "elixir": Lexed(".ex .exs", "#"),
+    "erlang": Lexed(".erl .hrl", "%"),
+    "fortran": Lexed(".f90 .f95 .f03", "!"),
+    "fsharp": Lexed(".fs .fsi .fsx", "// (*"),
+    "graphql": Lexed(".graphql", "#"),
+    "groovy": Lexed(".groovy .gradle jenkinsfile"),
+    "haskell": Lexed(".hs", "-- {-"),
+    "ini": Lexed(".ini .cfg", "# ;"),
+    "julia": Lexed(".jl", "#"),
+    "kotlin": Lexed(".kt .kts"),
+    "less": Lexed(".less"),
+    "lua": Lexed(".lua", "--"),
+    "makefile": Lexed(".mk makefile gnumakefile makefile.am", "#"),
+    "nix": Lexed(".nix", "# /*"),
+    "objective-c": Lexed(".m .mm"),
+    "ocaml": Lexed(".ml .mli", "(*"),
+    "perl": Lexed(".pl .pm .pod", "# ="),
+    "php": Lexed(".php", "// /* #"),
+    "powershell": Lexed(".ps1 .psm1", "# <#"),
+    "protobuf": Lexed(".proto"),
+    "r": Lexed(".r", "#"),
+    "scala": Lexed(".scala .sbt"),
+    "scss": Lexed(".scss"),
+    "solidity": Lexed(".sol"),
+    "sql": Lexed(".sql", "-- /*"),
+    "swift": Lexed(".swift"),
+    "terraform": Lexed(".tf .hcl", "# // /*"),
+    "toml": Lexed(".toml", "#"),
+    "yaml": Lexed(".yml .yaml", "#"),
+    "zig": Lexed(".zig", "//"),
 }

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from pygments.lexers.markup import TexLexer
 from pygments.token import Comment, Keyword, Name, String, Text
 
-from lmkit.text.prose.mask import BLANK, BLOCK, INLINE, MARKUP, SHOWN, Mask, Prose
+from lmkit.text.prose.code import is_example
+from lmkit.text.prose.mask import BLANK, BLOCK, INLINE, MARKUP, SHOWN, Mask, Prose, Span, filled
 
 # The lexer would take a % or $ in these for TeX's own.
 _VERBATIM = re.compile(
@@ -38,6 +39,17 @@ _NOT_PROSE = re.compile(
     r"math|equation|align|gather|multline|eqnarray|array|matrix|cases|split|picture|tikz|axis"
     r"|algorithmic|tree|forest|tableau|derivation|thebibliography|^CD$"
 )
+# Classes and authors name their theorems in many ways.
+_PROSE = re.compile(
+    r"""(?:document|abstract|appendi(?:x|ces)|acknowledge?ments?|(?:compact)?(?:item|enum)\w*
+    |description|quot(?:e|ation)|verse|center|flush\w+|(?:sub|wrap)?(?:figure|table)|tabular\w*
+    |longtable|minipage|multicols|frame|columns?|(?:alert|example)?block|letter|small|proof|th(?:eore)?m
+    |lem(?:ma)?|cor(?:ollary)?|prop(?:osition)?|def(?:n|inition)|ex(?:ample|ercise)?|prob(?:lem)?
+    |rem(?:ark)?|note|claim|conjecture|solution)\*?""",
+    re.VERBOSE,
+)
+_BOUNDARY = re.compile(r"\\\\|\\%|%.*|\\(begin|end)\s*+\{([^{}]*+)\}")
+_LABELLED_ITEM = re.compile(r"(\\item\s?)\[((?:[^\[\]{}]|\{[^{}]*+\}){0,500}+)\]")
 _ENVIRONMENT = re.compile(r"\s*\{([^{}]*)\}")
 _SENTENCE = re.compile(r"\{\s*+(?:(?:[^\W\d_]++[,.]?\s++){3}|[A-Z][a-z]++\s)[^\W\d_]")
 _CODE_GROUP = re.compile(r"\{(?:\s*+\\tt|\w++\})")
@@ -62,12 +74,39 @@ def latex_prose(text: str) -> Prose:
     source = _VERBATIM.sub(
         lambda found: "." * len(found[0]) if found.lastgroup else found[0], mask.source
     )
+    mask.locked += (unknown := _unknown_environments(source))
+    listings = [(start, end) for start, end in unknown if _is_listing(source[start:end])]
+    source = filled(source, listings, ".")
+    mask.locked += [item.span(2) for item in _LABELLED_ITEM.finditer(source)]
+    source = _LABELLED_ITEM.sub(r"\1~\2&", source)  # the label is a block, as a table's cell is
     _Reader(mask, source).read()
+    for span in listings:
+        mask.hide_code(*span)
     for found in verbatim:
         if mask.shows(found.start()):
             kind = {"inline": INLINE, "target": MARKUP}.get(found.lastgroup or "", BLOCK)
             mask.hide_code(*found.span(), kind)
     return mask.prose()
+
+
+def _unknown_environments(source: str) -> list[Span]:
+    """The content of the outermost of those that are not known to hold prose, or to hold none."""
+    theorems = set(re.findall(r"\\newtheorem\*?\{([^{}]*+)\}", source))
+    spans, name, start, depth = [], "", 0, 0
+    for found in _BOUNDARY.finditer(source):
+        if depth and found[2] == name:
+            depth += 1 if found[1] == "begin" else -1
+            if not depth:
+                spans.append((start, found.start()))
+        elif not depth and found[1] == "begin":
+            name = found[2]
+            if not (name in theorems or _PROSE.fullmatch(name) or _NOT_PROSE.search(name)):
+                start, depth = found.end(), 1
+    return spans + [(start, len(source))] * (depth > 0)
+
+
+def _is_listing(content: str) -> bool:
+    return 3 * content.count("\\") < content.count("\n") and is_example(content.strip())
 
 
 class _Reader:

@@ -1,8 +1,9 @@
 """The prose of reStructuredText. Docutils gives the blocks; no directive is ever run."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any
 
 from docutils import frontend, nodes, utils
@@ -11,28 +12,27 @@ from docutils.statemachine import StringList
 
 from lmkit.proofing.formats.deadline import Deadline
 from lmkit.text.prose.code import is_example
+from lmkit.text.prose.directives import ADMONITIONS, CHANGES, FIELD, HEADER, WITH_PROSE
 from lmkit.text.prose.mask import INLINE, MARKUP, SHOWN, Mask, Prose, Span
 
-# Directives whose content is prose. In the first, it may start on the directive's own line.
-_ADMONITIONS = frozenset(
-    "admonition attention caution danger error hint important note rubric seealso sidebar tip "
-    "todo topic warning".split()
-)
-_CONTAINERS = frozenset(
-    "attribute card class classmethod cmdoption compound confval container data decorator "
-    "deprecated describe dropdown envvar epigraph exception figure function glossary grid "
-    "grid-item-card group-tab highlights hlist list-table macro member method module object only "
-    "option property pull-quote staticmethod struct tab tab-item tab-set table tabs type var "
-    "versionadded versionchanged versionremoved autoclass autofunction automethod".split()
-)
-_HEADER = re.compile(r"\A\n?(?:[\w-]+:(?: .*)?\n(?:[ \t]+\S.*\n)*+){3,}")  # as in mail and PEPs
 _INDENT = re.compile(r"^[ \t]*+(?:(?:[-*+]|[\w#]{1,3}[.)]|\.\.)[ \t]++)?", re.MULTILINE)
-_PART = 1000  # lines
-_UNDERLINE = re.compile(r"([^\w\s])\1{3,}$")
+# The commonest blocks, in their simplest forms. Docutils takes ten times as long to tell them.
+_FIRST_LINE = r"(?!\w++[.)]\s)(?:[^\W_]|``?\w|\*\*?\w).*+(?<!::)\n"
+_NEXT_LINE = r"(?=\S)(?=.*[^\W_]).*+(?<!::)\n"
+_SIMPLE = re.compile(
+    rf"""(?:\A|(?<=\n\n))(?:
+      =++[ ]++=[= ]*+\n(?s:.*?)(?:\n=[= ]*+\n\n|\Z)  # a table, whose rows may look like paragraphs
+    | (?P<title>{_FIRST_LINE})(?P<underline>[-=~^'"*+\#])(?P=underline){{3,}}+\n(?=\n)
+    | (?P<paragraph>{_FIRST_LINE}(?:{_NEXT_LINE})*+)(?=\n)
+    | (?P<list>(?:[-*][ ]{_FIRST_LINE}(?:[ ][ ]{_NEXT_LINE})*+)++)(?=\n++(?![ ])))""",
+    re.VERBOSE,
+)
+_ITEM = re.compile(r"[-*] (.*+(?:\n  .*+)*+)")
 _DIRECTIVE = re.compile(r"\.\. +(\w[\w.+:-]*?) ?::(?: +|$)")
 _NOTE_OR_TARGET = re.compile(r"\.\. +[\[_]")
 _OPTION = re.compile(r":[\w-]+:(?: |$)")
-_TYPE_FIELD = re.compile(r"\s*:(?:r?type|vartype|meta|orphan|tocdepth)\b")
+_PROSE_FIELD = re.compile(FIELD)
+_CODE_FIELD = re.compile(r":(?:r?type|vartype|meta)\b|:[^:]++: ++\S++$")
 # Docutils' inline parser gives no offsets. This hides all that it would, and a little more.
 _INLINE = re.compile(
     r"""
@@ -54,15 +54,15 @@ _NAME_BACKWARDS = re.compile(r"(?:[-_.:+]?[^\W_])+")
 
 def rst_prose(text: str) -> Prose:
     mask = Mask(text)
-    source = _HEADER.sub(lambda header: re.sub(".", " ", header[0]), mask.source)
+    source = HEADER.sub(lambda header: re.sub(".", " ", header[0]), mask.source)
     document = utils.new_document("", _settings())
-    document.prose_reader = _Reader(mask, source)  # type: ignore[attr-defined]
+    document.prose_reader = reader = _Reader(mask, source)  # type: ignore[attr-defined]
     if "\t" in source:  # the text of a line must stay as it is, to be found again
         source = _INDENT.sub(lambda indent: indent[0].expandtabs(), source)
     lines = _lines(source)
     machine = states.RSTStateMachine(_STATES, "Body")
     try:
-        for first, last in pairwise(_cuts(lines)):
+        for first, last in _beside_simple_blocks(lines, reader):
             machine.run(StringList(lines[first:last], ""), document, first, inliner=_NO_INLINER)
     except RecursionError:
         raise ValueError("the text is nested too deeply to be read as reStructuredText") from None
@@ -74,16 +74,29 @@ def _lines(source: str) -> list[str]:
     return [line.rstrip() for line in spaced.split("\n")]
 
 
-def _cuts(lines: list[str]) -> list[int]:
-    """Rows at which to start afresh, since Docutils copies all the remaining lines for each list."""
-    cuts = [0]
-    for row in range(_PART, len(lines) - 1):
-        is_title = (
-            not lines[row - 1] and lines[row][:1].isalnum() and _UNDERLINE.match(lines[row + 1])
-        )
-        if is_title and row >= cuts[-1] + _PART:
-            cuts.append(row)
-    return [*cuts, len(lines)]
+def _beside_simple_blocks(lines: list[str], reader: "_Reader") -> Iterator[tuple[int, int]]:
+    """Shows the simple blocks, and gives the rows of what lies between them."""
+    text = "\n".join(lines) + "\n\n"
+    done = row = 0  # the offset and the row up to which all is read
+    for block in _SIMPLE.finditer(text):
+        may_be_literal = text.endswith("::\n\n", 0, block.start()) and not block[0][0].isalnum()
+        if may_be_literal or not block.lastgroup:
+            continue
+        between = text[done : block.start()]
+        first = row + between.count("\n")
+        if between.strip():
+            yield row, first
+        if block["title"]:
+            reader.locked(reader.show, lines[first], first + 1)
+        elif block["paragraph"]:
+            reader.show(block[0][:-1], first + 1)
+        else:
+            number = first + 1
+            for item in _ITEM.findall(block[0]):
+                reader.show(item, number)
+                number += item.count("\n") + 1
+        done, row = block.end(), first + block[0].count("\n")
+    yield row, len(lines)
 
 
 @cache
@@ -101,6 +114,14 @@ class _Reader:
         self.lines = _lines(source)
         self.starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
         self.locking = 0  # how many of the open blocks lock their text
+
+    def locked(self, method: Any, *arguments: Any) -> Any:
+        """Calls the method, and locks all that it shows."""
+        self.locking += 1
+        try:
+            return method(*arguments)
+        finally:
+            self.locking -= 1
 
     def lock_line(self, row: int) -> None:
         self.mask.locked.append((self.starts[row], self.starts[row + 1] - 1))
@@ -123,8 +144,7 @@ class _Reader:
         if not spans:
             return
         first, last = spans[0][0], spans[-1][1]
-        is_field_name = mask.source.startswith(f":{text}:", first - 1)
-        if is_field_name or _TYPE_FIELD.match(self.lines[number - 1]):
+        if mask.source.startswith(f":{text}:", first - 1):  # a field's name
             return
         if self.locking:
             mask.locked += spans
@@ -208,21 +228,25 @@ class _Reporting:
         parse = super().nested_list_parse  # type: ignore[misc]
         return parse(*arguments, initial_state=initial_state, **options)
 
-    def _locked(self, method: Any, *arguments: Any, **options: Any) -> Any:
-        self.reader.locking += 1
-        try:
-            return method(*arguments, **options)
-        finally:
-            self.reader.locking -= 1
-
     def section(self, title: str, source: str, style: Any, lineno: int, messages: Any) -> None:
-        self._locked(self.reader.show, title.strip(), lineno)
+        self.reader.locked(self.reader.show, title.strip(), lineno)
 
     def term(self, *arguments: Any) -> Any:
-        return self._locked(super().term, *arguments)  # type: ignore[misc]
+        return self.reader.locked(super().term, *arguments)  # type: ignore[misc]
 
     def table(self, *arguments: Any) -> Any:
-        return self._locked(super().table, *arguments)  # type: ignore[misc]
+        return self.reader.locked(super().table, *arguments)  # type: ignore[misc]
+
+    def field(self, match: re.Match[str]) -> Any:
+        """Programs read fields too, such as `:slug:`. A type or a single name is code."""
+        field = super().field  # type: ignore[misc]
+        if _PROSE_FIELD.match(match.string):
+            return field(match)
+        if _CODE_FIELD.match(match.string):
+            block, _, _, blank_finish = self.state_machine.get_first_known_indented(match.end())
+            self.reader.mask.code += block.data
+            return nodes.field(), blank_finish
+        return self.reader.locked(field, match)
 
     def block_quote(self, indented: StringList, line_offset: int) -> Any:
         if is_example("\n".join(indented)):
@@ -246,11 +270,11 @@ class _Reporting:
         block, _, offset, blank_finish = self.state_machine.get_first_known_indented(
             match.end(), strip_top=False
         )
-        if name in _ADMONITIONS or name in _CONTAINERS:
+        if name in WITH_PROSE:
             head = next((row for row, line in enumerate(block) if row and not line), len(block))
-            is_text = name in _ADMONITIONS or name.startswith(("version", "deprecated"))
+            is_text = name in ADMONITIONS or name in CHANGES
             if is_text and not any(map(_OPTION.match, block[:head])):
-                head = 0 if name in _ADMONITIONS else 1
+                head = 0 if name in ADMONITIONS else 1
             if name == "admonition":  # its title names its class in HTML
                 self.reader.lock_line(offset)
             self.nested_parse(block[head:], offset + head, nodes.Element())  # type: ignore[attr-defined]

@@ -1,5 +1,6 @@
 """Finds the prose in a text, and hides all else without moving a character.
 
-`mask` defines the result, `Prose`, and builds it. `plain` and `markdown` read those formats, and
-`code` tells code from prose where no markup does. `lmkit.proofing.formats` has the other formats.
+`mask` defines the result, `Prose`, and builds it. `plain`, `html` and `markdown` read those
+formats, and `extensions` what site generators add to Markdown. `code` tells code from prose where no
+markup does. `lmkit.proofing.formats` has the other formats.
 """

@@ -36,6 +36,7 @@ _CODE_LINE = re.compile(
 _OPTION = re.compile(r"[ \t]*+[a-z./][\w./-]*+(?: [\w./-]++){0,3} --?[A-Za-z]")
 _SENTENCE = re.compile(
     r"""\A\s*+(?:[-*+•]\s|\(?\w{1,2}[.)]\s|["“'(]?[^\W\d_a-z][^\W\d_]*+[,']?\s)
+    | \A\s*+\w++(?:[ ]\([^()\n]*+\))?:[ ](?:an?|the|[A-Z][a-z]++)[ ][a-z]++[ ]  # a parameter
     | (?:\b[^\W\d_]++,?[ ]){7} | [^\W\d_][.?!]["”')]?\s*+\Z""",
     re.VERBOSE,
 )

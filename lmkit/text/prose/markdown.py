@@ -1,11 +1,16 @@
 """The prose of Markdown. pulldown-cmark gives the structure; site generators' tags lie over it."""
 
 import re
+from bisect import bisect_left
 from typing import Any
 
 import pyromark
 from pyromark import Options
 
+from lmkit.text.prose import extensions
+from lmkit.text.prose.code import hide_examples
+from lmkit.text.prose.directives import FRONT_MATTER, HEADER, WITH_PROSE
+from lmkit.text.prose.html import CODE_ELEMENTS, show_html
 from lmkit.text.prose.mask import (
     BLANK,
     BLOCK,
@@ -18,9 +23,8 @@ from lmkit.text.prose.mask import (
     Prose,
     Span,
     character_offsets,
+    filled,
 )
-
-CODE_ELEMENTS = frozenset("code kbd math pre samp script style svg textarea tt var".split())
 
 _OPTIONS = (
     Options.ENABLE_TABLES
@@ -30,38 +34,12 @@ _OPTIONS = (
     | Options.ENABLE_MATH
     | Options.ENABLE_GFM
 )
-FRONT_MATTER = re.compile(
-    r"\A\n?(?:--- *\n(?=\s*+(?:[\"'#-]|[\w. -]+:)).*?^(?:---|\.\.\.)|\+\+\+ *\n.*?^\+\+\+) *$",
-    re.S | re.M,
-)
 _ADMONITION = re.compile(
     r"""^[ ]*+(!!![ ]|\?\?\?[ +]|===[ ](?="))(.*)(?:\n\s*\n|\n)?""" r"(?:(?:    |\t).*\n*)*", re.M
 )
-_WITHIN_PARAGRAPH = r"(?:[^\n]|\n(?![ ]*\n)){0,1000}?"
-_EXTENSION = re.compile(
-    rf"""
-      \{{(?P<listing>(?:%-?|\{{[<%])\s*+(?P<tag>highlight|comment|code|codeblock|mermaid|katex|math)\b
-        (?s:.*?)(?:(?:end|/\s?)(?P=tag)\b[^}}]*+\}}+|\Z))
-    | \{{(?P<statement>%{_WITHIN_PARAGRAPH}%\}} | \*[ ].{{0,500}}?\*\}} | ![^{{}}]*+\}}
-        | :[^{{}}]*+\}} | \#[^{{}}]*+\}} | /\*{_WITHIN_PARAGRAPH}\*/\}})
-    | \{{\{{{_WITHIN_PARAGRAPH}\}}\}}
-    | \\\({_WITHIN_PARAGRAPH}\\\)
-    | \\(?P<formula>\[[ ]*\n{_WITHIN_PARAGRAPH}\\\]
-        | begin\{{(?P<name>[\w*]+)\}}(?s:.*?)(?:\\end\{{(?P=name)\}}|\Z))
-    | \$(?P<display>\$(?s:.{{0,2000}}?)\$\$)
-    | \](?P<target>\([^()\n]*+\))
-    | \[\[[^\[\]\n]*+\]\]
-    | \[(?=(?P<label>[^\[\]]{{1,200}}+)\](?!\())
-    | <(?P<element>(?P<kind>pre|script|style)\b(?s:.{{0,5000}}?)</(?P=kind)>)
-    | _(?<!\w_)_\w+__
-    | :(?<![\w:]:)[a-z][a-z_+-]*+:
-    | \n(?P<line>[ ]*+(?::::|///|--8<--|\*\[[^\]\n]*+\]:|\[[^\]\n^][^\]\n]*+\]:[ ]*+\S++[ ]*+$).*
-        | (?:import[ ].*(?:['"];?|\{{)[ ]*$|export[ ](?:const|default|function|let|\{{))
-          (?:.|\n(?=.*\S))*+)
-    """,
-    re.VERBOSE | re.MULTILINE,
-)
-_SITE_TAG = re.compile(r"\{[%{*!:#/]|:::|///")
+_DIRECTIVE = re.compile(r"\{([\w:-]++)\}")  # MyST's, after a fence
+_OPTIONS_OF_DIRECTIVE = re.compile(r"(?:[ ]*+:[\w-]++:.*+\n)*+")
+_DEEPEST = 4  # directives within each other
 _TAG = re.compile(r"<(/?)([\w-]*)")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
 _OWN_ID = re.compile(r"\{:? *#([^\s}]+)[^{}]*\}\s*$")
@@ -73,7 +51,14 @@ def markdown_prose(text: str) -> Prose:
     source = _as_commonmark(mask)
     reader = _Reader(mask)
     reader.read(source)
-    _hide_extensions(mask, _blanked(source, reader.quoted))
+    for name, (start, end) in extensions.enclosures(filled(mask.source, reader.quoted, OBJECT)):
+        if not extensions.holds_prose(name):
+            mask.locked.append((start, end))
+        elif name[0].isupper():
+            reader.show_indented(start, end)
+    extensions.hide_extensions(mask, filled(source, reader.quoted, OBJECT))
+    if header := HEADER.match(source):
+        mask.locked.append(header.span())
     return mask.prose()
 
 
@@ -82,19 +67,18 @@ def as_html(text: str) -> tuple[str, str]:
     mask = Mask(text)
     front_matter = FRONT_MATTER.match(mask.source)
     source = _as_commonmark(mask)
-    if _SITE_TAG.search(source):
+    if extensions.has_site_tags(source):
         (reader := _Reader(mask)).read(source)
         parts, done = [], 0
-        for found in _EXTENSION.finditer("\n" + _blanked(source, reader.quoted)):
-            if _SITE_TAG.match(found[0].lstrip()):
-                parts.append(source[done : found.start() - (found.lastgroup != "line")])
-                done = found.end() - 1
+        for start, end in extensions.site_tags(filled(source, reader.quoted, OBJECT)):
+            parts.append(source[done:start])
+            done = end
         source = "".join(parts) + source[done:]
     return front_matter[0] if front_matter else "", pyromark.html(source, options=_OPTIONS)
 
 
 def _as_commonmark(mask: Mask) -> str:
-    """The source without front matter, and with MkDocs' admonitions as items of a list."""
+    """The source without front matter or MDX's tags, and with MkDocs' admonitions as list items."""
 
     def as_item(found: re.Match[str]) -> str:
         mask.locked.append(found.span())  # other renderers take the indented text for code
@@ -103,32 +87,40 @@ def _as_commonmark(mask: Mask) -> str:
             found[0][:before] + "-   ***".ljust(after - before)[: after - before] + found[0][after:]
         )
 
-    source = FRONT_MATTER.sub(lambda found: "\n" * len(found[0]), mask.source)
+    source = extensions.COMPONENT_LINE.sub(
+        _as_newlines, FRONT_MATTER.sub(_as_newlines, mask.source)
+    )
     if "!!! " in source or "???" in source or '=== "' in source:
         source = _ADMONITION.sub(as_item, source)
     return source
 
 
+def _as_newlines(found: re.Match[str]) -> str:
+    return "\n" * len(found[0])
+
+
 class _Reader:
     """Paints the parser's events. All that lies between two inline events of a block is markup."""
 
-    def __init__(self, mask: Mask) -> None:
-        self.mask = mask
+    def __init__(self, mask: Mask, depth: int = 0) -> None:
+        self.mask, self.depth = mask, depth
         self.last: int | None = None  # the end of the block's last inline event
         self.title: list[str] = []  # the block's text so far
         self.element: tuple[str, int] | None = None  # an open <code> or the like, and its start
         self.in_code_block = False
         self.quoted: list[Span] = []  # code spans and fenced blocks, where no tag has its meaning
+        self.indented: list[Span] = []  # blocks of code
 
-    def read(self, source: str) -> None:
+    def read(self, source: str, first: int = 0) -> None:
+        """`source` starts at the offset `first`."""
         mask, offset = self.mask, character_offsets(source)
         event: Any
         for event, place in pyromark.events_with_range(source, options=_OPTIONS):
-            start, end = offset(place["start"]), offset(place["end"])
+            start, end = first + offset(place["start"]), first + offset(place["end"])
             [(name, value)] = [(event, "")] if isinstance(event, str) else event.items()
             if name == "Text":
                 if not self.in_code_block:
-                    is_entity = source[start] == "&" and source[start:end] != value
+                    is_entity = mask.source[start] == "&" and mask.source[start:end] != value
                     self._inline(start, end, INLINE if is_entity else SHOWN)
                     self.title.append(value)
             elif name in ("SoftBreak", "HardBreak"):
@@ -167,9 +159,39 @@ class _Reader:
             self._end_block()
             if name == "CodeBlock":
                 self.in_code_block = True
-                self.mask.hide_code(start, end)
-                if details != "Indented":
-                    self.quoted.append((start, len(self.mask.source[start:end].rstrip()) + start))
+                self._code_block(
+                    None if isinstance(details, str) else details["Fenced"], start, end
+                )
+            elif name == "HtmlBlock":
+                show_html(self.mask, self.mask.source[start:end], start)
+                self._lock_without_examples(start, end)
+
+    def _code_block(self, info: str | None, start: int, end: int) -> None:
+        block = self.mask.source[start:end].rstrip()
+        directive = _DIRECTIVE.match(info or "")
+        if directive and directive[1].rpartition(":")[2] in WITH_PROSE and self.depth < _DEEPEST:
+            self.mask.locked.append((start, end))  # other renderers take it for code
+            head, newline, rest = block.rstrip("`~").partition("\n")
+            options = _OPTIONS_OF_DIRECTIVE.match(rest)[0]  # type: ignore[index]
+            content = FRONT_MATTER.sub(_as_newlines, rest[len(options) :])
+            inner = _Reader(self.mask, self.depth + 1)
+            inner.read(content, start + len(head + newline + options))
+            self.quoted += inner.quoted
+        else:
+            self.mask.hide_code(start, end)
+            (self.indented if info is None else self.quoted).append((start, start + len(block)))
+
+    def show_indented(self, start: int, end: int) -> None:
+        """Within a component of MDX, indentation makes no code."""
+        first, last = (bisect_left(self.indented, (place, 0)) for place in (start, end))
+        for span in self.indented[first:last]:
+            self.mask.paint(*span, SHOWN)
+            self._lock_without_examples(*span)
+        del self.indented[first:last]
+
+    def _lock_without_examples(self, start: int, end: int) -> None:
+        self.mask.locked.append((start, end))
+        hide_examples(self.mask, self.mask.source[start:end], start, column=4)
 
     def _end(self, tag: Any, start: int, end: int) -> None:
         name = tag if isinstance(tag, str) else next(iter(tag))
@@ -203,26 +225,3 @@ def slug(title: str) -> str:
     """The id that a heading states, or else GitHub's, without the number that a repeat gets."""
     own = _OWN_ID.search(title)
     return own[1] if own else _NOT_IN_SLUG.sub("", title.strip().lower()).replace(" ", "-")
-
-
-def _hide_extensions(mask: Mask, source: str) -> None:
-    """Template tags, mathematics, directives, and the links whose labels are defined elsewhere."""
-    for found in _EXTENSION.finditer("\n" + source):  # the first line starts as the others do
-        kind = found.lastgroup
-        start, end = found.start() - (kind != "line"), found.end() - 1
-        if kind == "label":
-            if mask.shows(start):
-                mask.locked.append((start, found.end("label")))
-        elif kind == "target":
-            if mask.shows(start):
-                mask.paint(start, end, MARKUP)
-        elif mask.kinds.find(SHOWN, start, end) >= 0:
-            mask.paint(start, end, INLINE if kind is None else BLOCK)
-
-
-def _blanked(source: str, spans: list[Span]) -> str:
-    parts, done = [], 0
-    for start, end in spans:
-        parts += [source[done:start], OBJECT * (end - start)]
-        done = end
-    return "".join(parts) + source[done:]

@@ -59,6 +59,8 @@ class Prose(NamedTuple):
     """Each has an entry of its own in `locked`, which only a link to its slug makes necessary."""
     code: tuple[str, ...] = ()
     """The code that was hidden."""
+    skipped: tuple[Span, ...] = ()
+    """What is not to be checked even a word at a time, such as a notebook's outputs. Sorted."""
 
     def identifiers(self) -> set[str]:
         """The names in the code, and their words: `readFile` also gives `read` and `File`."""
@@ -81,6 +83,7 @@ class Mask:
         self.locked: list[Span] = []
         self.headings: list[Heading] = []
         self.code: list[str] = []
+        self.skipped: list[Span] = []
 
     def paint(self, start: int, end: int, kind: bytes) -> None:
         self.kinds[start:end] = kind * (end - start)
@@ -106,14 +109,19 @@ class Mask:
         """Also hides what is prose in no format: addresses, tags, placeholders, parts of words."""
         text = _NOT_A_WORD.sub(_as_object_or_tag, self.painted())
         text = _HYPHENATED.sub(rf"{OBJECT}\1{OBJECT}", text)
-        text = _INSIDE_WORD.sub(_as_object, text)
-        text = _GLUED.sub(_as_object, _GLUED.sub(_as_object, text)[::-1])[::-1]
+        text = without_glued(_INSIDE_WORD.sub(_as_object, text))
         return Prose(
             text.replace("\0", SPACE).replace("\n", newline),
             tuple(sorted(self.locked + [heading[:2] for heading in self.headings])),
             tuple(self.headings),
             tuple(self.code),
+            tuple(self.skipped),
         )
+
+
+def without_glued(text: str) -> str:
+    """Letters that touch an object are part of it."""
+    return _GLUED.sub(_as_object, _GLUED.sub(_as_object, text)[::-1])[::-1]
 
 
 def _as_object(match: re.Match[str]) -> str:
@@ -123,6 +131,16 @@ def _as_object(match: re.Match[str]) -> str:
 def _as_object_or_tag(match: re.Match[str]) -> str:
     """A tag around prose is only markup, so that the words which touch it stay in view."""
     return ("\0" if _PROSE_TAG.match(match[0]) else OBJECT) * len(match[0])
+
+
+def filled(text: str, spans: list[Span], filler: str) -> str:
+    """The text with a filler in the spans, which are sorted and do not overlap."""
+    parts: list[str] = []
+    done = 0
+    for start, end in spans:
+        parts += text[done:start], filler * (end - start)
+        done = end
+    return "".join(parts) + text[done:]
 
 
 def readable(text: str) -> str:

@@ -43,7 +43,7 @@ def test_only_the_prose_changes(run, name, text):
     [
         ("requirements.txt", "scipy\nredis\n"),
         ("packages.txt", "scipy\nredis\n"),
-        ("ci.yml", f"env:\n  args: {TYPO}\n"),
+        ("app.properties", f"env=\n  args={TYPO}\n"),
         ("tool.1", f".TH TOOL 1\n{TYPO}\n.br\n{TYPO}\n"),
     ],
 )

@@ -1,3 +1,6 @@
+import random
+import re
+
 import pytest
 from prose_checks import change_by_rewriting, locked_words, sketch
 
@@ -20,6 +23,8 @@ CASES = {
         ("PEP: 1\nTitle: Teh\nStatus: Teh\n\nText", "Text"),
         ("Type:\n\n  rm -rf tmp\n\nHe said:\n\n  It is so.", "Type: | He said: | It is so."),
         ("-\tone\ttwo\n\n\tthree 😀 four", "one two | three 😀 four"),
+        (":slug: teh\n:tags: one two\n\nText", "one two | Text"),
+        ("Quoted::\n\n- teh\n- teh\n\n* One\n  two\n* Three", "Quoted: | One two | Three"),
         (GRID, "one | @ | two | three"),
     ],
     "latex": [
@@ -33,7 +38,9 @@ CASES = {
         ("See \\url{a/teh} or \\href{a/teh}{the page}.", "See @ or the page ."),
         ("\\usepackage{teh} teh \\begin{document}A\\end{document}", "A"),
         ("\\def\\teh#1{teh #1}\\mine[teh]{teh}\n{teh} A", "@ A"),
-        ("\\begin{itemize}\\item[$ab$] a \\item b\\end{itemize}", "a | b"),
+        ("\\begin{itemize}\\item[$ab$] a \\item b\\end{itemize}", "@ | a | b"),
+        ("\\item[A label] Its text.", "A label | Its text."),
+        ("A \\begin{python}\nteh = 1 % 2\n\\end{python} and $b$ c", "A | and @ c"),
         ("\\begin{tabular}{lcr} a & b \\\\[2mm] c \\end{tabular}", "a | b | c"),
     ],
     "html": [
@@ -67,6 +74,14 @@ def test_what_is_shown(format, text, expected):
         ),
         ("rst", GRID + "\n===  ====\nsix  ten\n===  ====\n\nFree.", "one two three six ten"),
         ("rst", ".. glossary::\n\n   term\n      Free.", "term"),
+        (
+            "rst",
+            "===  ===\nsix  ten\n\none  two\n\nall  six\n===  ===\n\nFree.",
+            "six ten one two all six",
+        ),
+        ("rst", ":summary: Any text.\n:returns: Free.", "Any text"),
+        ("latex", "\\item[label] Free \\begin{mine}It may be so.\\end{mine}", "label It may be so"),
+        ("latex", "\\newtheorem{mine}{A}\\begin{mine}It is free.\\end{mine}", ""),
         ("latex", "Free \\mine{teh}{this may be prose} free.", "this may be prose"),
     ],
 )
@@ -88,6 +103,51 @@ def test_no_directive_is_run(tmp_path):
 def test_a_long_document_reads_as_its_parts_do():
     part = "Title\n=====\n\n- one ``c``\n\nRun::\n\n  teh\n\n"
     assert prose_of(part * 300, "rst").text == prose_of(part, "rst").text * 300
+
+
+def test_simple_blocks_read_as_they_do_by_docutils(monkeypatch):
+    blocks = [
+        "Title\n=====",
+        "One\ntwo.",
+        "Run::",
+        "- a\n  b\n- c",
+        "* d",
+        "  Indented.",
+        "1. e",
+        "A. f",
+    ]
+    blocks += [
+        "term\n  Its text.",
+        ".. note:: g",
+        "==  ==\nh   i\n\nn   o\n\np   q\n==  ==",
+        "**j** k",
+        "l\n- m",
+        "",
+    ]
+    choose = random.Random(0).choices
+    texts = ["\n\n".join(choose(blocks, k=5)) for _ in range(300)]
+    quick = [prose_of(text, "rst") for text in texts]
+    monkeypatch.setattr("lmkit.proofing.formats.rst._SIMPLE", re.compile("(?!)"))
+    for text, prose in zip(texts, quick, strict=True):
+        assert prose == prose_of(text, "rst"), text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "locked"),
+    [
+        ("To enable/disbale it.", "To enable | disbale it.", "enable disbale"),
+        ("It is **JSON**-formated.", "It is JSON formated.", "formated"),
+        (
+            "A '\\t'-seperated or `,`-seperated",
+            "A '@' seperated or @ seperated",
+            "seperated seperated",
+        ),
+        ("/usr/share a/b.txt src/main/java/util -verbose", None, ""),
+    ],
+)
+def test_the_words_of_a_compound_are_shown_but_locked(text, expected, locked):
+    assert sketch(text, "markdown") == (expected or text)
+    assert locked_words(text, "markdown") == locked
 
 
 def test_deep_nesting_is_refused():

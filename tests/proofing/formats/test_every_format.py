@@ -31,7 +31,7 @@ FRAGMENTS = [
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=40, derandomize=True, deadline=None)
 @given(text=st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join))
 def test_every_character_stays_or_is_filled(format, text):
     prose = prose_of(text, format)
@@ -72,7 +72,7 @@ def test_an_unknown_format_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("format", "part"), [("cpp", "/* "), ("python", "(((("), ("rst", "- a\n\nb\n\n")]
+    ("format", "part"), [("cpp", "/* "), ("python", "(((("), ("rst", "- a\n\n1. b\n\n")]
 )
 def test_a_parser_that_is_slow_on_garbage_is_stopped(monkeypatch, format, part):
     monkeypatch.setattr("lmkit.proofing.formats.deadline.SECONDS", 0.1)

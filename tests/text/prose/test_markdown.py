@@ -1,5 +1,5 @@
 import pytest
-from prose_checks import change_by_rewriting, locked_words, sketch
+from prose_checks import change_by_rewriting, fate, locked_words, sketch
 
 from lmkit.text.prose.markdown import markdown_prose
 
@@ -40,6 +40,42 @@ def test_an_admonition_is_read_but_not_rewritten():
     text = '!!! note "Tilte"\n\n    Some text.\n\n        teh\n\nAfter.'
     assert sketch(text, "markdown") == "Some text. | After."
     assert locked_words(text, "markdown") == "Some text"
+
+
+@pytest.mark.parametrize(
+    ("expected", "text"),
+    [
+        ("free", "<Aside type={a > 1}>\nWe *recieve* it.\n</Aside>"),
+        ("locked", "<Aside>We recieve it.</Aside>"),
+        ("free", "::: {.callout-note}\nWe recieve it.\n:::"),
+        ("free", ":::{tip}\n:class: a\nWe recieve it.\n:::"),
+        ("free", "::: package.module\n\nWe recieve it.\n\n:::note\nA\n:::"),
+        ("free", "export const a = {\n\n}\n\nWe recieve it."),
+        ("locked", "<Tabs>\n  <TabItem>\n\n    We recieve it.\n\n  </TabItem>\n</Tabs>"),
+        ("locked", "<details>\n<summary>We recieve it</summary>\n</details>"),
+        ("locked", "```{note}\n:class: a\nWe recieve it.\n```"),
+        ("locked", "<Mermaid>\n\ngraph recieve\n\n</Mermaid>"),
+        ("locked", ":::{toctree}\nrecieve\n:::"),
+        ("locked", "{% plantuml %}\nactor recieve\n{% endplantuml %}"),
+        ("locked", "Title: A\nDate: 2020\nSlug: recieve\n\nText"),
+        ("hidden", "````{note}\n```\nrecieve\n```\n````"),
+        ("hidden", "```{note}\n:name: recieve\n```"),
+        ("hidden", "```{python}\nrecieve\n```"),
+        ("hidden", "<Aside>\n```\na\n\nrecieve\n```\n</Aside>"),
+        ("hidden", "<details>\nCall `recieve` or <code>recieve</code>.\n</details>"),
+        ("hidden", '<Card on={() => recieve}\n\ntitle="we recieve it" />'),
+        ("hidden", "export function f(a) {\n  b()\n\n  return a instanceof recieve\n}"),
+        ("hidden", "export const a = `\n\nwe recieve it\n\n`"),
+        ("hidden", "{list.map(a => {\n\nreturn recieve\n})}"),
+        ("hidden", "::: package.module\n  options:\n    members:\n      - recieve"),
+        ("hidden", ":::{figure} a.png\n:name: we recieve\n:::"),
+        ("hidden", ":slug: recieve"),
+        ("hidden", '{\n  "title": "We recieve it",\n\n  "a": {"b": "recieve"}\n}\n\nText'),
+        ("hidden", "---js\n{ a: recieve }\n\nrecieve\n---\nText"),
+    ],
+)
+def test_what_site_generators_add(expected, text):
+    assert fate(text, "markdown") == expected
 
 
 def test_labels_are_locked():

@@ -4,8 +4,10 @@ import re
 from html.parser import HTMLParser
 from itertools import accumulate
 
-from lmkit.text.prose.markdown import CODE_ELEMENTS, FRONT_MATTER
+from lmkit.text.prose.directives import FRONT_MATTER
 from lmkit.text.prose.mask import BLOCK, INLINE, MARKUP, SHOWN, Mask, Prose
+
+CODE_ELEMENTS = frozenset("code kbd math pre samp script style svg textarea tt var".split())
 
 _PHRASING = frozenset(
     "a abbr b bdi bdo big cite del dfn em font i ins mark q s small span strong sub sup time u "
@@ -13,7 +15,7 @@ _PHRASING = frozenset(
 )
 _INLINE_CODE = frozenset("code kbd math samp span tt var".split())
 _VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
-_CODE_CLASS = re.compile(r"\b(?:code|highlight|math|sig)\b")
+_CODE_CLASS = re.compile(r"\b(?:code|highlight|math|mermaid|sig)\b")
 _ALWAYS_CLOSED = frozenset("div span table h1 h2 h3 h4 h5 h6".split())
 _PROGRAM = re.compile(r"<\?(?:php|=).*?(?:\?>|\Z)|<%.*?(?:%>|\Z)", re.DOTALL)
 _OPENING = re.compile(r"\{[{%#]|\\[(\[]|\$\$")
@@ -24,12 +26,17 @@ def html_prose(text: str) -> Prose:
     mask = Mask(text)
     source = FRONT_MATTER.sub(lambda found: "<!--".ljust(len(found[0]) - 3) + "-->", mask.source)
     source = _PROGRAM.sub(lambda found: "." * len(found[0]), source)
-    source = source.replace("<![", "<!.")  # a comment in HTML, but some Pythons raise on it
-    _Reader(mask, source).read(source)
+    show_html(mask, source, 0)
     for found in _PROGRAM.finditer(mask.source):
         mask.hide_code(*found.span())
     _hide_templates(mask)
     return mask.prose()
+
+
+def show_html(mask: Mask, html: str, offset: int) -> None:
+    """Shows the text of the elements in `html`, which starts at `offset`."""
+    html = html.replace("<![", "<!.")  # a comment in HTML, but some Pythons raise on it
+    _Reader(mask, html, offset).read(html)
 
 
 def _hide_templates(mask: Mask) -> None:
@@ -49,11 +56,11 @@ def _hide_templates(mask: Mask) -> None:
 class _Reader(HTMLParser):
     """The parser says where each event starts, so each is painted when the next one comes."""
 
-    def __init__(self, mask: Mask, source: str) -> None:
+    def __init__(self, mask: Mask, source: str, offset: int) -> None:
         super().__init__(convert_charrefs=True)
         self.mask = mask
-        self.starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
-        self.start, self.kind = 0, BLOCK
+        self.starts = [*accumulate((len(line) + 1 for line in source.split("\n")), initial=offset)]
+        self.start, self.end, self.kind = offset, offset + len(source), BLOCK
         self.element, self.depth = "", 0  # the open element that holds no prose, and its nesting
         self.is_value = False  # whether the text is what a form will send
 
@@ -63,7 +70,7 @@ class _Reader(HTMLParser):
 
     def _begin(self, kind: bytes) -> None:
         line, column = self.getpos()
-        place = min(self.starts[line - 1] + column, len(self.mask.kinds))
+        place = min(self.starts[line - 1] + column, self.end)
         self.mask.paint(self.start, place, self.kind)
         if self.depth:
             kind = INLINE if self.element in _INLINE_CODE else BLOCK
