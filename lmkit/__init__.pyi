@@ -4,6 +4,7 @@ from . import kenlm as kenlm
 from .assist.finder import HelpFinder as HelpFinder
 from .assist.user_model import UserModel as UserModel
 from .channel.corrector.corrector import Corrector as Corrector
+from .channel.ctc.decoder import CtcDecoder as CtcDecoder
 from .channel.keyboard.caret import Offer as Offer
 from .channel.keyboard.keyboard import Keyboard as Keyboard
 from .channel.keyboard.keys import keypad as keypad

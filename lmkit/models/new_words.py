@@ -94,7 +94,7 @@ class NewWords:
         self, vocabulary: Vocabulary, tokenizer: Tokenizer, letters: LetterModel, log10_lift: float
     ) -> None:
         self.letters, self._fold = letters, tokenizer.fold
-        self._log10_gain = letters.log10_gain + log10_lift
+        self.log10_gain = letters.log10_gain + log10_lift
         digits = english_digits() if tokenizer.has_shapes else _NO_DIGITS
         classes = _Classes(vocabulary.strings, letters.table, digits)
         self._shares = bound(_shares, classes, b"", b"", 0.0)
@@ -102,7 +102,7 @@ class NewWords:
     def shares(self, written: str, folded: str | None = None) -> np.ndarray:
         """log10 of the share of each token, given as it was written and between white space."""
         folded = self._fold(written) if folded is None else folded
-        return self._shares(_bytes(folded), _bytes(written), self._log10_gain)
+        return self._shares(_bytes(folded), _bytes(written), self.log10_gain)
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmkit.engine.chain.ngram_counts import mixed
+from lmkit.engine.sequences.machine import mixed
 from lmkit.runtime.kernels import leaf, signed
 from lmkit.text.tokens.chunks import Strings
 

@@ -43,7 +43,7 @@ def read_alphabet(
     blank_at = None if blank is None or is_added else _index("blank", blank, names)
 
     others = ["" if at == blank_at else name for at, name in enumerate(names)]
-    text_of = _scheme(others)
+    text_of = scheme_of(others)
     texts = [_special_text(name) if _is_special(name) else text_of(name) for name in others]
     if space is None and not any(" " in text for text in texts):
         space = listed.space if listed.space in others else _usual_space(others)
@@ -103,7 +103,7 @@ def _special_text(name: str) -> str:
     return " " if _SPACE.fullmatch(name) else ""
 
 
-def _scheme(names: list[str]) -> Callable[[str], str]:
+def scheme_of(names: list[str]) -> Callable[[str], str]:
     """How a label is written, by the way in which most pieces show the edge of a word."""
     schemes: dict[str, Callable[[str], str]] = {
         r"▁.*": lambda name: name.replace("▁", " "),

@@ -28,6 +28,7 @@ from lmkit.engine.chain.trie import (
     row,
     suffix_of,
 )
+from lmkit.engine.sequences import machine
 from lmkit.runtime.kernels import (
     bound,
     brief,
@@ -39,6 +40,7 @@ from lmkit.runtime.kernels import (
     signed,
 )
 from lmkit.runtime.lowering import prefetch
+from lmkit.runtime.overriding import overrides
 
 PASSED_OVER = -1  # in a sequence, a word that leaves the state as it is
 
@@ -85,7 +87,7 @@ def _matters(table: BackoffTable, node: int) -> bool:
 
 
 @leaf
-def _step(automaton: Automaton, state: int, word: int) -> tuple[float, int]:
+def next_state(automaton: Automaton, state: int, word: int) -> tuple[float, int]:
     table, suffix = automaton
     fallback, node = 1.0, signed(word) + 1
     while state != ROOT:
@@ -104,6 +106,15 @@ def _step(automaton: Automaton, state: int, word: int) -> tuple[float, int]:
     while node != ROOT and not _matters(table, node):
         node = suffix_of(table.trie, suffix, node)
     return probability, node
+
+
+@overrides(machine.step, Automaton)
+@leaf
+def _as_machine(
+    automaton: Automaton, before: np.ndarray, word: int, after: np.ndarray, _least: float
+) -> tuple[float, int]:
+    probability, after[0] = next_state(automaton, before[0], word)
+    return math.log(probability), word + 1
 
 
 @leaf
@@ -128,7 +139,7 @@ def _log_step(handle: Any, state: int, word: int) -> tuple[float, int]:
     automaton = handle.value
     if not 0 <= state < count_contexts(automaton.table.trie):
         raise IndexError
-    probability, state = _step(automaton, state, word)
+    probability, state = next_state(automaton, state, word)
     _prefetch_step(automaton, state)
     return math.log10(probability), state
 
@@ -147,7 +158,7 @@ def _advance_each(
     automaton: Automaton, states: np.ndarray, words: np.ndarray, probabilities: np.ndarray
 ) -> None:
     for i in range(len(words)):
-        probabilities[i], states[i] = _step(automaton, states[i], words[i])
+        probabilities[i], states[i] = next_state(automaton, states[i], words[i])
 
 
 @kernel
@@ -156,5 +167,5 @@ def _states_before(automaton: Automaton, words: np.ndarray, start: int) -> np.nd
     for i, word in enumerate(words):
         states[i] = state = ROOT if word == start else state
         if word != PASSED_OVER:
-            state = _step(automaton, state, word)[1]
+            state = next_state(automaton, state, word)[1]
     return states

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lmkit.engine.sequences.machine import mixed
 from lmkit.runtime.kernels import kernel, leaf, signed
 
 UNSEEN, ROOT = 0, 1  # the nodes of any n-gram that was never counted, and of the empty one
 FIRST_CAPACITY = 256  # nodes
-_MIXING = 0x2545F4914F6CDD1D
 
 NODE = np.dtype(
     [
@@ -48,13 +48,6 @@ class NgramCounts(NamedTuple):
         larger = self.empty(2 * len(self.nodes))._replace(size=self.size)
         _copy(self.nodes, larger)
         return larger
-
-
-@leaf
-def mixed(key: int, number: int) -> int:
-    """One step of a hash. Only unsigned numbers may overflow in a kernel."""
-    product = (np.uint64(key) + np.uint64(number)) * np.uint64(_MIXING)
-    return signed(product ^ product >> np.uint64(29))
 
 
 @leaf

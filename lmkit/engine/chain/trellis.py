@@ -4,6 +4,7 @@ A *cell* is a stored n-gram that the evidence allows to end at some position. It
 *source* cell by one word, and backs off to a *lower* cell of its own position, which is the same
 n-gram without its first word. The cells that grew from one source over one span are its *arcs*.
 This module lays the cells out; `forward_backward` passes probability over them.
+The options of each span must ascend by word, and none may be empty.
 """
 
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmkit.engine.chain.trie import MISSING, ROOT, Trie, last_word, row, search_row
+from lmkit.engine.sequences.lattice import Lattice
 from lmkit.runtime.kernels import inlined, leaf
 
 NONE = -1
@@ -22,21 +24,6 @@ CELL = np.dtype(
         ("option", np.int32),
     ]
 )
-
-
-class Lattice(NamedTuple):
-    """Evidence on a sequence whose very length may be unknown.
-
-    A span leads from one position to a later one by one word, out of its options. The sequence is
-    some path of spans from position 0 to the last. Spans are in order of their ends; the options
-    of one span ascend by word.
-    """
-
-    start: np.ndarray  # of each span (int64)
-    end: np.ndarray
-    first_option: np.ndarray  # of each span, and one more to close the last
-    word: np.ndarray  # of each option (int64)
-    likelihood: np.ndarray  # (float64)
 
 
 class Trellis(NamedTuple):

@@ -3,6 +3,7 @@
 A state is order - 1 numbers: the context that bears on what follows, padded with NO_WORD.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.tuple import tuple_setitem
 
 from lmkit.engine.probing.table import NO_WORD, ProbingTable, look_up
+from lmkit.engine.sequences import machine
 from lmkit.runtime.kernels import (
     bound,
     brief,
@@ -19,6 +21,9 @@ from lmkit.runtime.kernels import (
     pieces,
     signed,
 )
+from lmkit.runtime.overriding import overrides
+
+_LN_10 = math.log(10)
 
 
 class ProbingAutomaton(NamedTuple):
@@ -31,7 +36,7 @@ class ProbingAutomaton(NamedTuple):
             lambda some: _advance_each(self, after[some], words[some], logs[some]),
             pieces(0, len(words), 1 << 17),
         )
-        return 10**logs, after
+        return np.exp(logs), after
 
     def stepper(self) -> Callable[[tuple[int, ...], int], tuple[float, tuple[int, ...]]]:
         return bound(_log_step, self, (NO_WORD,) * (self.table.order - 1), 0)
@@ -59,6 +64,18 @@ def _next_entry(automaton: ProbingAutomaton, state: Any, word: int, kept: int, p
     return state[place - 1] if place else signed(automaton.table.numbers[word])
 
 
+@overrides(machine.step, ProbingAutomaton)
+@leaf
+def _as_machine(
+    automaton: ProbingAutomaton, before: np.ndarray, word: int, after: np.ndarray, _least: float
+) -> tuple[float, int]:
+    """The two states may be one array."""
+    log10, _, kept = _step(automaton, before, word)
+    for place in range(len(before) - 1, -1, -1):
+        after[place] = _next_entry(automaton, before, word, kept, place)
+    return _LN_10 * log10, word + 1
+
+
 @brief
 def _log_step(handle: Any, state: Any, word: int) -> tuple[float, Any]:
     automaton, after = handle.value, state
@@ -78,6 +95,4 @@ def _advance_each(
     automaton: ProbingAutomaton, states: np.ndarray, words: np.ndarray, logs: np.ndarray
 ) -> None:
     for i, state in enumerate(states):
-        logs[i], _, kept = _step(automaton, state, words[i])
-        for place in range(len(state) - 1, -1, -1):
-            state[place] = _next_entry(automaton, state, words[i], kept, place)
+        logs[i] = _as_machine(automaton, state, signed(words[i]), state, 0.0)[0]

@@ -83,7 +83,7 @@ def write_query(query: Query[Any, Any], location: Location) -> dict[str, str]:
     BIF and XMLBIF have no place for evidence, so that is returned, spelled as in the file.
     A drawing (`.svg`) shows it, and needs no tables, so its model may be of any size.
     """
-    from lmkit.engine.unrolling import unroll  # chains take a while to load
+    from lmkit.formats.networks.unrolling import unroll  # chains take a while to load
 
     if not isinstance(query, Query):
         raise LmkitError("write_query takes a query, such as lm.pose(text), and then a file")

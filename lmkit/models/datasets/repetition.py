@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmkit.engine.chain.ngram_counts import mixed
+from lmkit.engine.sequences.machine import mixed
 from lmkit.runtime.kernels import kernel, signed
 from lmkit.runtime.lowering import bit_length
 from lmkit.text.tokens import chunks

@@ -30,9 +30,9 @@ class Decoder:
     def __init__(self, model: LanguageModel) -> None:
         if model.network is not model.chain:
             raise LmkitError("a set of words has no next word; train an n-gram model")
-        self._model, self._automaton = model, self._automaton_of(model.chain.table)
+        self._model, self.automaton = model, self._automaton_of(model.chain.table)
         # `lmkit.kenlm` calls `step` itself, with a token's place in the vocabulary.
-        self.step = self._automaton.stepper()
+        self.step = self.automaton.stepper()
         self.places: dict[Any, int] = model.places
         self._fold, self._numbered = model.vocabulary.fold, {}
         if isinstance(model.tokenizer, IdTokenizer):
@@ -76,7 +76,7 @@ class Decoder:
         except ValueError:
             raise LmkitError("give as many states as ids, or one of either") from None
         ids = np.broadcast_to(ids, shape).ravel()
-        chances, after = self._automaton.advance(states.reshape(-1, *own), ids)
+        chances, after = self.automaton.advance(states.reshape(-1, *own), ids)
         return log10(chances).reshape(shape), after.reshape(shape + own)
 
     def row(self, state: int, size: int | None = None) -> np.ndarray:
@@ -100,7 +100,7 @@ class Decoder:
     @cached_property
     def stored_length(self) -> Callable[[Any, int], int]:
         """Of the n-gram behind a `step`, whose arguments it does not check again."""
-        return self._automaton.measurer()
+        return self.automaton.measurer()
 
     def _history(self, state: Any) -> np.ndarray:
         trie, nodes = self._model.chain.table.trie, np.array([state])

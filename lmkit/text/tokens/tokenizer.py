@@ -204,6 +204,14 @@ class Tokenizer:
         return CHUNK if self.split == "spaces" else _token_pattern(self.revision)
 
 
+@cache
+def is_unspaced(letter: str) -> bool:
+    """Whether its script puts no spaces between words, as Chinese and Thai do not."""
+    import regex
+
+    return not letter.isascii() and bool(regex.match(f"[{_UNSPACED}]", letter))
+
+
 def token_list(given: Any) -> list[Any]:
     """From a list, an array, a tensor or any other sequence of tokens."""
     if isinstance(given, (bytes, bytearray, Mapping, Set)) or not isinstance(given, Iterable):

@@ -1,0 +1,131 @@
+"""From labels to words, as a machine for the engine: CTC's rule, then a lexicon, then the model.
+
+A token's probability is known only once it ends. Until then a path has paid for the likeliest word
+that begins so (language-model look-ahead), so that paths inside and between words can be compared.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lmkit.channel.ctc.characters import (
+    ENDS_TOKEN,
+    ENDS_WORD,
+    IN_WORD,
+    NO_TOKEN,
+    OPENS_TOKEN,
+    OPENS_WORD,
+    SPACE,
+    Characters,
+)
+from lmkit.channel.ctc.lexicon import LEAST_LOG, Lexicon, leaving, next_letter, next_place
+from lmkit.channel.ctc.phrases import Phrases, next_phrase
+from lmkit.engine.chain.ngram_counts import ROOT
+from lmkit.engine.sequences.machine import SILENT, mixed, step
+from lmkit.runtime.kernels import leaf, signed
+from lmkit.runtime.overriding import overrides
+from lmkit.text.tokens.chunks import END, UNKNOWN
+
+# The parts of a state: the last label, a hash of the word so far, the places in the lexicon and among
+# the user's phrases, and from there on the model's own state.
+LAST, WORD, PLACE, PHRASE, MODEL = range(5)
+NO_WORD, AFTER_SPACE = 0, 1  # in place of that hash
+WEIGHT, BONUS = range(2)
+
+
+class CtcMachine(NamedTuple):
+    """It reads a label for each frame, and writes a symbol for each word."""
+
+    characters: Characters
+    lexicon: Lexicon
+    phrases: Phrases
+    automaton: Any  # of the model
+    settings: np.ndarray  # at WEIGHT and BONUS
+
+
+@overrides(step, CtcMachine)
+@leaf
+def _step(
+    machine: CtcMachine, before: np.ndarray, label: int, after: np.ndarray, least: float
+) -> tuple[float, int]:
+    characters = machine.characters
+    for i in range(len(before)):
+        after[i] = before[i]
+    log, symbol = 0.0, SILENT
+    if label != before[LAST]:
+        after[LAST] = characters.remembered[label]
+        for at in range(characters.first[label], characters.first[label + 1]):
+            weight, written = _write(machine, characters.all[at], after, least - log)
+            log, symbol = log + weight, symbol ^ written
+            if log == -math.inf:
+                break
+    return log, symbol
+
+
+@leaf
+def _write(
+    machine: CtcMachine, character: Any, state: np.ndarray, least: float
+) -> tuple[float, int]:
+    """The weight of one character, and the symbol of any word that it ends."""
+    characters, weight, flags = machine.characters, machine.settings[WEIGHT], character.flags
+    model, favour, symbol = float(np.float64(character.log_share)), 0.0, SILENT
+    if flags & OPENS_TOKEN:
+        model += _end_token(machine, state)
+    if flags & OPENS_WORD:
+        favour, symbol = _end_word(machine, state)
+    if flags & IN_WORD:
+        if state[WORD] == AFTER_SPACE:
+            model += _read(machine, state, characters.gap)
+        state[WORD] = mixed(state[WORD] * (state[WORD] != AFTER_SPACE), character.written) | 2
+        gain, state[PHRASE] = next_phrase(machine.phrases, state[PHRASE], character.folded)
+        favour += gain
+    for at in range(character.first_byte, character.stop_byte):
+        enough = (least - favour) / weight - model
+        log, state[PLACE] = next_place(machine.lexicon, state[PLACE], characters.bytes[at], enough)
+        if log == -math.inf:
+            return log, SILENT
+        model += log
+    if flags & ENDS_TOKEN:
+        model += _end_token(machine, state)
+    if flags & ENDS_WORD:
+        gain, ended = _end_word(machine, state)
+        favour, symbol = favour + gain, symbol ^ ended
+        if ended and not flags & IN_WORD and characters.gap != NO_TOKEN:
+            state[WORD] = AFTER_SPACE
+    if character.token != NO_TOKEN:
+        model += _read(machine, state, signed(character.token))
+    if character.token == END:
+        favour -= machine.phrases.held[state[PHRASE]]
+    return weight * model + favour, symbol
+
+
+@leaf
+def _read(machine: CtcMachine, state: np.ndarray, token: int) -> float:
+    log, _ = step(machine.automaton, state[MODEL:], token, state[MODEL:], -math.inf)
+    return max(log, LEAST_LOG)
+
+
+@leaf
+def _end_token(machine: CtcMachine, state: np.ndarray) -> float:
+    """The token's own probability, in place of what was paid ahead."""
+    lexicon, place = machine.lexicon, state[PLACE]
+    if place == ROOT:
+        return 0.0
+    state[PLACE], token, log = ROOT, UNKNOWN, 0.0
+    if place > 0 and lexicon.places[place].token != UNKNOWN:
+        token, log = signed(lexicon.places[place].token), -np.float64(lexicon.places[place].ahead)
+    else:
+        log, letters = leaving(lexicon, place)
+        log += next_letter(lexicon, letters, END)[0] - lexicon.log_unknown[0]
+    return log + _read(machine, state, token)
+
+
+@leaf
+def _end_word(machine: CtcMachine, state: np.ndarray) -> tuple[float, int]:
+    word = state[WORD]
+    if NO_WORD <= word <= AFTER_SPACE:
+        return 0.0, SILENT
+    gain, state[PHRASE] = next_phrase(machine.phrases, state[PHRASE], SPACE)
+    state[WORD] = NO_WORD
+    return gain + machine.settings[BONUS], word & 0x7FFFFFFF

@@ -1,0 +1,36 @@
+"""A machine is a deterministic weighted transducer: a named tuple whose class overrides `step`.
+
+Its state is a row of integers. Paths that reach the same row have the same future, and are merged.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from lmkit.runtime.kernels import leaf, signed
+from lmkit.runtime.overriding import overridable
+
+SILENT = 0  # in place of a symbol
+_MIXING = 0x2545F4914F6CDD1D
+
+
+@overridable
+@leaf
+def step(
+    _machine: Any, before: np.ndarray, word: int, after: np.ndarray, _least: float
+) -> tuple[float, int]:
+    """Read a word and fill in the state after it. Returns the step's log weight and its symbol.
+
+    A step that proves to weigh less than `least` may stop there, and return -inf.
+    By default a machine has no opinion, and repeats what it reads.
+    """
+    for i in range(len(before)):
+        after[i] = before[i]
+    return 0.0, word + 1
+
+
+@leaf
+def mixed(key: int, number: int) -> int:
+    """One step of a hash, by which a string can be a state. Only unsigned numbers may overflow."""
+    product = (np.uint64(key) + np.uint64(number)) * np.uint64(_MIXING)
+    return signed(product ^ product >> np.uint64(29))
