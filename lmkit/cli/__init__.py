@@ -26,7 +26,7 @@ from lmkit.runtime.progress import log
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports those signals
 # Each folder's heading in the help, and its commands.
 SECTIONS = {
-    "text": ("Text", "correct check suggest type fill score generate serve lsp"),
+    "text": ("Text", "correct check suggest type fill score generate decode serve lsp"),
     "models": ("Language models", "train info list convert mix merge"),
     "structure": ("Beyond n-grams", "topics concepts parse trends"),
     "networks": ("Belief networks", "ask learn rank find"),

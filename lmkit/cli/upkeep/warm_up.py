@@ -25,6 +25,8 @@ _QUERIES = """
     fill -m {0} "I can _"
     fill -m {0} "I _ phone"
     generate -m {0}
+    decode -m {0} heard.npz
+    decode -m {0} heard.npz -k 2 --words words.txt
     info {0}
 """
 _BLANKS = 'fill -m {0} --explain "I _ _ my ph_"\n'
@@ -57,6 +59,9 @@ PARTS = {
         train notes.txt --model set -o set.lm
         train notes.txt --model bag -o bag.lm
         score -m set.lm -m bag.lm -m letters.lm -m pruned.arpa "I can phone you."
+        decode -m letters.lm heard.npz
+        decode --no-model heard.npz
+        decode -m notes.lm heard.npz --tune heard.npz
         merge notes.lm more.lm -o merged.lm
         convert notes.lm smaller.lm --size 40
         convert notes.lm smaller.lm --smoothing katz
@@ -131,8 +136,17 @@ def run_part(part: str, commands: click.Command) -> None:
             Path(name).write_text(text, "utf-8")
         with files.reading(files.shipped("kenlm-probing.gz")) as sample:
             Path("probing.bin").write_bytes(sample.read())
+        _save_speech("heard.npz", "i can phone zorb")
         for words in filter(None, map(shlex.split, PARTS[part].splitlines())):
             commands.main(words, "lmkit", standalone_mode=False)
+
+
+def _save_speech(path: str, said: str) -> None:
+    import numpy as np
+
+    labels = list(f"_ {string.ascii_lowercase}")
+    logits = 9 * np.eye(len(labels))[[labels.index(letter) for letter in said]]
+    np.savez(path, logits, labels=labels, texts=[said])
 
 
 def run_all(portable: bool) -> None:

@@ -22,10 +22,14 @@ def offensive() -> Callable[[str], object]:
     return re.compile(f"(?:{'|'.join(shipped_lines('english-offensive.txt'))})(?:'?s)?").fullmatch
 
 
-def read_words(path: Location, encoding: str | None = None) -> list[str]:
-    """A user's list: words between white space, commas or semicolons, with # before a comment."""
+def read_phrases(path: Location, encoding: str | None = None) -> list[str]:
+    """A user's list: entries between lines, tabs, commas or semicolons, with # before a comment."""
     text = re.sub(r"(?m)(?:^|\s)#.*", "", decoding.read_text(path, encoding))
-    return re.findall(r'[^\s,;"]+', text)
+    return [" ".join(words) for entry in re.split(r'[\n\t,;"]', text) if (words := entry.split())]
+
+
+def read_words(path: Location, encoding: str | None = None) -> list[str]:
+    return " ".join(read_phrases(path, encoding)).split()
 
 
 def read_own_words(path: Location, encoding: str | None = None) -> list[str | Hunspell]:
