@@ -17,6 +17,10 @@ class HandleType(numba.types.Type):
         self.value = value
         super().__init__(f"Handle({value})")
 
+    def __hash__(self) -> int:
+        """Numba asks at each call, and would go through every nested type."""
+        return hash(self.name)
+
     @property
     def key(self) -> Any:
         return self.value

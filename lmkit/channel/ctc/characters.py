@@ -16,7 +16,8 @@ from lmkit.text.tokens.subwords import SubwordTokenizer
 from lmkit.text.tokens.tokenizer import GAP, fold, is_unspaced
 from lmkit.text.tokens.vocabulary import Lines
 
-NO_TOKEN, SPACE = -1, ord(" ")
+NO_TOKEN = NO_BYTE = -1
+SPACE = ord(" ")
 # A *word* stands between spaces in the text. A *token* is the model's, as `yes` and `,` are in `yes,`.
 OPENS_TOKEN, OPENS_WORD, IN_WORD, ENDS_TOKEN, ENDS_WORD = (1 << bit for bit in range(5))
 _GAPS = GAP, "|", "<space>", "_"  # as models of letters write the space
@@ -39,6 +40,7 @@ class Characters(NamedTuple):
     first: np.ndarray  # of each label, and one more
     all: np.ndarray
     bytes: np.ndarray
+    opening: np.ndarray  # the first byte of each label that only goes on with the open token
     remembered: np.ndarray  # each label, or the blank if repeating it would change nothing
     gap: int  # the token between words, in a model of letters
 
@@ -62,6 +64,11 @@ class Reading:
     def characters(self) -> Characters:
         rows, spelled, first = [], bytearray(), [0]
         describe, texts = cache(self._describe), self.alphabet.texts
+
+        def opening(text: str) -> int:
+            is_inner = text and all(describe(letter)[0] == IN_WORD for letter in text)
+            return next(iter(describe(text[0])[1]), NO_BYTE) if is_inner else NO_BYTE
+
         for label, text in enumerate(texts):
             for place, letter in enumerate(text):
                 flags, spelling, token, log_share = describe(letter)
@@ -75,6 +82,7 @@ class Reading:
             np.array([*first, len(rows)], np.int64),
             np.array(rows, CHARACTER),
             np.array(spelled, np.int64),
+            np.array([*map(opening, texts), NO_BYTE], np.int64),
             np.where([*is_idle, True], self.alphabet.blank, np.arange(len(first))),
             self._gap,
         )

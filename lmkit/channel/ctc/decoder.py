@@ -37,8 +37,8 @@ from lmkit.runtime.errors import LmkitError, require_positive
 from lmkit.runtime.files import Location
 from lmkit.runtime.kernels import batched, in_order
 
-WEIGHT, BONUS, BEAM = 1.3, -1.0, 100
-MARGIN, LABEL_MARGIN = 14.0, 12.0
+WEIGHT, BONUS, BEAM = 1.3, -1.0, 400
+MARGIN, LABEL_MARGIN = 15.0, 10.0  # nats, with that beam
 WINDOW = 1000  # frames. It ends where the path is surest, among the frames of CUT
 CUT = 700, 900
 OWN_PHRASE = 1e-4  # the probability that a phrase of the user's is raised to,
@@ -115,8 +115,8 @@ class CtcDecoder:
         self._label_beam = beam = NO_BEAM
         if self.beam:
             wider = math.log(self.beam / BEAM)
-            beam = Beam(self.beam, max(MARGIN + 2 * wider, 4.0))
-            self._label_beam = Beam(self.beam, max(LABEL_MARGIN + 1.5 * wider, 3.0))
+            beam = Beam(self.beam, max(MARGIN + 2 * wider, 4.0), narrowing=1.0)
+            self._label_beam = Beam(self.beam, max(LABEL_MARGIN + wider, 3.0))
         self._network = Transducer.of(machine, start, beam)
 
     def decode(self, frames: Any) -> Transcript:
@@ -168,7 +168,9 @@ class CtcDecoder:
 
     def pose(self, frames: Any, k: int = 1) -> Query[Lattice, Aligned]:
         """The engine query behind `candidates`, for an input of one window."""
-        lattice, _ = lattice_of(log_likelihoods(frames, self.alphabet), self._label_beam, True)
+        lattice, _ = lattice_of(
+            log_likelihoods(frames, self.alphabet), self.alphabet.blank, self._label_beam, True
+        )
         return Query(self._network, lattice, Alignments(k))
 
     def _weighed(self, weight: float, bonus: float) -> "CtcDecoder":
@@ -190,7 +192,7 @@ class CtcDecoder:
     def _window(
         self, logs: np.ndarray, network: Transducer, first: int, k: int, is_last: bool
     ) -> _Window:
-        lattice, frames = lattice_of(logs, self._label_beam, is_last)
+        lattice, frames = lattice_of(logs, self.alphabet.blank, self._label_beam, is_last)
         cut = None
         if not is_last:
             start, stop = frames.searchsorted(CUT).tolist()

@@ -6,48 +6,80 @@ import numpy as np
 
 from lmkit.engine.sequences.lattice import Lattice
 from lmkit.engine.sequences.unfolding import Beam
-from lmkit.runtime.kernels import kernel
+from lmkit.runtime.kernels import kernel, leaf
+
+QUIET = 3.0  # nats by which the blank leads in a frame that is pooled with its like
 
 
 @kernel
-def lattice_of(logs: np.ndarray, beam: Beam, is_last: bool) -> tuple[Lattice, np.ndarray]:
-    """The lattice, and the frame at which each position lies. The `beam` is on each frame's labels.
+def lattice_of(
+    logs: np.ndarray, blank: int, beam: Beam, is_last: bool
+) -> tuple[Lattice, np.ndarray]:
+    """The lattice, and the frame at which each position lies. The `beam` is on each span's labels.
 
-    A sure label after the same sure label is a repeat on every path, so its frame gets no span.
+    With a beam, a run of quiet frames is one span, in which at most one label is heard.
     """
     frames, labels = logs.shape
-    word = np.empty(frames * min(labels, beam.width) + 1, np.int64)
-    likelihood, chosen = np.empty(len(word)), np.empty(labels, np.int64)
+    word = np.empty(frames * min(labels, beam.width) + labels + 1, np.int64)
+    likelihood, pooled = np.empty(len(word)), np.empty(labels, np.float32)
     first_option, frame_of = np.zeros(frames + 2, np.int64), np.empty(frames + 2, np.int64)
-    spans, size, sure = 0, 0, -1
-    for frame, row in enumerate(logs):
-        best, peak = 0, row[0]
-        for label in range(labels):
-            best, peak = (label, row[label]) if row[label] > peak else (best, peak)
-        margin = beam.margin
-        while True:
-            count, floor = 0, np.float64(peak) - margin
-            for label in range(labels):
-                chosen[count] = label
-                count += (row[label] > floor) & (label != best)
-            if count < beam.width or margin < 0.01:
-                break
-            margin *= 0.8
-        count = min(count, beam.width - 1)
-        if count or best != sure:
-            word[size], likelihood[size] = best, 1.0  # first, so that the beam closes at once
-            for i in range(count):
-                word[size + 1 + i] = chosen[i]
-                likelihood[size + 1 + i] = math.exp(np.float64(row[chosen[i]]) - np.float64(peak))
-            frame_of[spans], spans, size = frame, spans + 1, size + 1 + count
-            first_option[spans] = size
-        sure = -1 if count else best
+    spans = frame = 0
+    while frame < frames:
+        frame_of[spans], best = frame, _relative(logs[frame], pooled)
+        frame += 1
+        if beam.margin < math.inf and _is_quiet(logs[frame - 1], blank):
+            while frame < frames and _is_quiet(logs[frame], blank):
+                for label in range(labels):
+                    pooled[label] = max(pooled[label], logs[frame, label] - logs[frame, blank])
+                frame += 1
+        size = first_option[spans]
+        spans += 1
+        first_option[spans] = size + _options(pooled, best, beam, word[size:], likelihood[size:])
     frame_of[spans] = frame_of[spans + 1] = frames
     if is_last:
-        word[size], likelihood[size], spans, size = labels, 1.0, spans + 1, size + 1
-        first_option[spans] = size
-    ends = np.arange(spans + 1)
+        word[first_option[spans]], likelihood[first_option[spans]] = labels, 1.0
+        first_option[spans + 1] = first_option[spans] + 1
+        spans += 1
+    ends, size = np.arange(spans + 1), first_option[spans]
     lattice = Lattice(
         ends[:spans], ends[1:], first_option[: spans + 1], word[:size], likelihood[:size]
     )
     return lattice, frame_of[: spans + 1]
+
+
+@leaf
+def _relative(row: np.ndarray, relative: np.ndarray) -> int:
+    """Take the best label's log from each, and return that label."""
+    best, peak = 0, row[0]
+    for label in range(len(row)):
+        best, peak = (label, row[label]) if row[label] > peak else (best, peak)
+    for label in range(len(row)):
+        relative[label] = row[label] - peak
+    return best
+
+
+@leaf
+def _is_quiet(row: np.ndarray, blank: int) -> bool:
+    loud, floor = 0, row[blank] - np.float32(QUIET)
+    for log in row:
+        loud += log >= floor
+    return loud == 1
+
+
+@leaf
+def _options(
+    logs: np.ndarray, best: int, beam: Beam, labels: np.ndarray, likelihoods: np.ndarray
+) -> int:
+    """List the labels within the beam, and count them. The best is first, to close the search's."""
+    margin, labels[0] = beam.margin, best
+    while True:
+        count = 1
+        for label in range(len(logs)):
+            labels[count] = label
+            count += (logs[label] > -margin) & (label != best)
+        if count <= beam.width or margin < 0.01:
+            break
+        margin *= 0.8
+    for i in range(min(count, beam.width)):
+        likelihoods[i] = math.exp(np.float64(logs[labels[i]]))
+    return min(count, beam.width)

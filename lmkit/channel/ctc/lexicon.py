@@ -10,20 +10,25 @@ import numpy as np
 
 from lmkit.engine.chain.automaton import Automaton, next_state
 from lmkit.engine.chain.backoff import BackoffTable, to_log10
-from lmkit.engine.chain.ngram_counts import ROOT, UNSEEN, NgramCounts, child, made_child
+from lmkit.engine.chain.ngram_counts import ROOT, NgramCounts, made_child
 from lmkit.engine.chain.trie import ROOT as NO_CONTEXT
 from lmkit.engine.chain.trie import Trie
 from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime.kernels import kernel, leaf, signed
+from lmkit.runtime.lowering import count_ones
 from lmkit.runtime.memory import require_memory
 from lmkit.text.tokens.chunks import FIRST_WORD, START, UNKNOWN
 from lmkit.text.tokens.vocabulary import Lines
 
 LEAST_LOG = -460.0  # in place of log 0, so that some path is always left
-NEW_WORD = 0.0  # nats, for each word outside the vocabulary
+HOPE = 0.8  # the power of a word's probability out of context that is looked ahead to
+NOWHERE = 0
 PLACE = np.dtype(
     [
         ("following", np.int64),  # a bit for each byte that may come next, modulo 64
+        ("first_child", np.int32),  # children are consecutive, in the order of those bits
+        ("children", np.int16),
+        ("byte", np.int16),
         ("ahead", np.float32),  # the log probability of the likeliest word that begins so
         ("as_new", np.float32),  # that of a new word that begins so
         ("token", np.int32),
@@ -33,7 +38,6 @@ PLACE = np.dtype(
 
 
 class Lexicon(NamedTuple):
-    trie: NgramCounts
     places: np.ndarray
     letters: Automaton
     log_unknown: np.ndarray  # its one number is that of `<unk>` out of context
@@ -43,17 +47,26 @@ class Lexicon(NamedTuple):
         """`words` spells the vocabulary. Of tokens that are spelled alike, the likeliest stands."""
         logs = np.maximum(math.log(10) * to_log10(model.table.unigrams), LEAST_LOG)
         new_words, capacity = model.new_words, 1 << (len(words.data) + 2).bit_length()
-        require_memory(40 * len(words.data), "use a model with a smaller vocabulary")
+        require_memory(60 * len(words.data), "use a model with a smaller vocabulary")
         trie, places = NgramCounts.empty(capacity), np.zeros(capacity, PLACE)
-        lexicon = cls(trie, places, Automaton.of(new_words.letters.table), logs[:1].copy())
-        log_new = logs[UNKNOWN] + math.log(10) * new_words.log10_gain + NEW_WORD
-        _fill(lexicon, words.data, words.stops, logs, log_new)
-        return lexicon
+        lexicon = cls(places, Automaton.of(new_words.letters.table), logs[:1].copy())
+        log_new = logs[UNKNOWN] + math.log(10) * new_words.log10_gain
+        _fill(lexicon, trie, words.data, words.stops, logs, log_new)
+        size = trie.size[0]
+        return lexicon._replace(places=_by_parents(places[:size], trie.nodes["parent"][:size]))
 
     @classmethod
     def empty(cls) -> "Lexicon":
         """For a model whose tokens are not spelled."""
-        return cls(NgramCounts.empty(2), np.zeros(2, PLACE), no_model(), np.zeros(1))
+        return cls(np.zeros(ROOT + 1, PLACE), no_model(), np.zeros(1))
+
+
+def _by_parents(places: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """In an order in which a child is found by counting bits."""
+    order = np.argsort(64 * parents.astype(np.int64) + places["byte"] % 64, kind="stable")
+    places["children"] = children = np.bincount(parents, minlength=len(places))
+    places["first_child"] = np.cumsum(children) - children
+    return places[order]
 
 
 def no_model() -> Automaton:
@@ -64,9 +77,14 @@ def no_model() -> Automaton:
 
 @kernel
 def _fill(
-    lexicon: Lexicon, data: np.ndarray, stops: np.ndarray, logs: np.ndarray, log_new: float
+    lexicon: Lexicon,
+    trie: NgramCounts,
+    data: np.ndarray,
+    stops: np.ndarray,
+    logs: np.ndarray,
+    log_new: float,
 ) -> None:
-    trie, places = lexicon.trie, lexicon.places
+    places = lexicon.places
     places[ROOT].as_new = log_new
     places[ROOT].letters = next_letter(lexicon, signed(NO_CONTEXT), signed(START))[1]
     for token in range(FIRST_WORD, len(stops)):
@@ -78,24 +96,33 @@ def _fill(
             if node == size:
                 log, place.letters = next_letter(lexicon, signed(before.letters), FIRST_WORD + byte)
                 place.ahead = place.as_new = before.as_new + log
+                place.byte = byte
                 before.following |= 1 << (signed(byte) & 63)
-            place.ahead = max(np.float64(place.ahead), logs[token])
+            place.ahead = max(np.float64(place.ahead), HOPE * logs[token])
         if places[node].token == UNKNOWN or logs[places[node].token] < logs[token]:
             places[node].token = token
 
 
 @leaf
-def next_place(lexicon: Lexicon, place: int, byte: int, least: float) -> tuple[float, int]:
-    """By how much a byte changes the look-ahead, or -inf if that is below `least`; and its place."""
-    if place > 0 and lexicon.places[place].following >> (byte & 63) & 1:
-        node = child(lexicon.trie, place, byte)
-        if node != UNSEEN:
-            return np.float64(lexicon.places[node].ahead - lexicon.places[place].ahead), node
-    log, letters = leaving(lexicon, place)
-    if log <= least:
-        return -math.inf, place
-    gain, letters = next_letter(lexicon, letters, FIRST_WORD + byte)
+def next_place(lexicon: Lexicon, place: int, byte: int) -> tuple[float, int]:
+    """By how much a byte changes the look-ahead, and the place after it."""
+    log, node = look_ahead(lexicon, place, byte)
+    if node != NOWHERE:
+        return log, node
+    gain, letters = next_letter(lexicon, leaving(lexicon, place)[1], FIRST_WORD + byte)
     return log + gain, -1 - letters
+
+
+@leaf
+def look_ahead(lexicon: Lexicon, place: int, byte: int) -> tuple[float, int]:
+    """`next_place` within the trie. Outside it: a bound that spares the letter model, and NOWHERE."""
+    if place > 0 and lexicon.places[place].following >> (byte & 63) & 1:
+        own = lexicon.places[place]
+        earlier = count_ones(own.following & ~(-1 << (byte & 63)))
+        for node in range(own.first_child + earlier, own.first_child + own.children):
+            if lexicon.places[node].byte == byte:
+                return np.float64(lexicon.places[node].ahead - own.ahead), node
+    return leaving(lexicon, place)[0], NOWHERE
 
 
 @leaf

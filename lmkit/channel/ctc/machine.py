@@ -13,14 +13,22 @@ from lmkit.channel.ctc.characters import (
     ENDS_TOKEN,
     ENDS_WORD,
     IN_WORD,
+    NO_BYTE,
     NO_TOKEN,
     OPENS_TOKEN,
     OPENS_WORD,
     SPACE,
     Characters,
 )
-from lmkit.channel.ctc.lexicon import LEAST_LOG, Lexicon, leaving, next_letter, next_place
-from lmkit.channel.ctc.phrases import Phrases, next_phrase
+from lmkit.channel.ctc.lexicon import (
+    LEAST_LOG,
+    Lexicon,
+    leaving,
+    look_ahead,
+    next_letter,
+    next_place,
+)
+from lmkit.channel.ctc.phrases import Phrases, is_empty, next_phrase
 from lmkit.engine.chain.ngram_counts import ROOT
 from lmkit.engine.sequences.machine import SILENT, mixed, step
 from lmkit.runtime.kernels import leaf, signed
@@ -49,24 +57,25 @@ class CtcMachine(NamedTuple):
 def _step(
     machine: CtcMachine, before: np.ndarray, label: int, after: np.ndarray, least: float
 ) -> tuple[float, int]:
-    characters = machine.characters
+    characters, is_new = machine.characters, label != before[LAST]
+    if is_new and characters.opening[label] != NO_BYTE and is_empty(machine.phrases):
+        # Most letters lead to no likely word, and are turned down here.
+        bound, _ = look_ahead(machine.lexicon, before[PLACE], characters.opening[label])
+        if machine.settings[WEIGHT] * bound <= least:
+            return -math.inf, SILENT
     for i in range(len(before)):
         after[i] = before[i]
     log, symbol = 0.0, SILENT
-    if label != before[LAST]:
+    if is_new:
         after[LAST] = characters.remembered[label]
         for at in range(characters.first[label], characters.first[label + 1]):
-            weight, written = _write(machine, characters.all[at], after, least - log)
+            weight, written = _write(machine, characters.all[at], after)
             log, symbol = log + weight, symbol ^ written
-            if log == -math.inf:
-                break
     return log, symbol
 
 
 @leaf
-def _write(
-    machine: CtcMachine, character: Any, state: np.ndarray, least: float
-) -> tuple[float, int]:
+def _write(machine: CtcMachine, character: Any, state: np.ndarray) -> tuple[float, int]:
     """The weight of one character, and the symbol of any word that it ends."""
     characters, weight, flags = machine.characters, machine.settings[WEIGHT], character.flags
     model, favour, symbol = float(np.float64(character.log_share)), 0.0, SILENT
@@ -81,10 +90,7 @@ def _write(
         gain, state[PHRASE] = next_phrase(machine.phrases, state[PHRASE], character.folded)
         favour += gain
     for at in range(character.first_byte, character.stop_byte):
-        enough = (least - favour) / weight - model
-        log, state[PLACE] = next_place(machine.lexicon, state[PLACE], characters.bytes[at], enough)
-        if log == -math.inf:
-            return log, SILENT
+        log, state[PLACE] = next_place(machine.lexicon, state[PLACE], characters.bytes[at])
         model += log
     if flags & ENDS_TOKEN:
         model += _end_token(machine, state)

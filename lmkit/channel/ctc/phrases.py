@@ -66,9 +66,14 @@ def _follow(phrases: Phrases, node: int, code: int) -> int:
 
 
 @leaf
+def is_empty(phrases: Phrases) -> bool:
+    return phrases.trie.size[0] == ROOT + 1
+
+
+@leaf
 def next_phrase(phrases: Phrases, node: int, code: int) -> tuple[float, int]:
     """What a character gains, and the node after it."""
-    if phrases.trie.size[0] == ROOT + 1:
+    if is_empty(phrases):
         return 0.0, node
     after = _follow(phrases, node, signed(code))
     return phrases.earned[after] + phrases.held[after] - phrases.held[node], after

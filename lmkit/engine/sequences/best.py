@@ -66,7 +66,7 @@ def best(trellis: Trellis, last: np.ndarray, search: Search, endings: np.ndarray
                         return [NONE]
                     size = _extend(endings, size, heads, rest, arc, position, log_share, search)
                 rest = endings[rest].sibling
-    _keep_within(Beam(search.k, math.inf), (0, 1), heads, bounds, endings)
+    _keep_within(Beam(search.k, math.inf, 0.0), (0, 1), heads, bounds, endings)
     found, ending = [0][:0], heads[0]
     while ending != NONE:
         found.append(ending)

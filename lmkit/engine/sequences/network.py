@@ -19,7 +19,8 @@ from lmkit.runtime.handles import Handle, held
 from lmkit.runtime.kernels import in_parallel
 from lmkit.runtime.memory import require_memory
 
-ARCS_PER_POSITION = 64  # a first guess
+ARCS_PER_POSITION = 512  # a first guess; room that is not used costs nothing
+FIRST_ROOM = 1 << 18  # arcs at most
 SPARE_STRINGS = 12  # that a search with a beam follows, beyond those that are wanted
 NEGLIGIBLE = 9.0  # nats behind the likeliest string, at which a path cannot make another the best
 
@@ -102,7 +103,7 @@ class SequencePlan(Described):
     def _unfolded(self, lattice: Lattice) -> Trellis:
         """How many states the evidence reaches shows only now, so the room may have to grow."""
         network, positions = self.network, int(lattice.end[-1]) + 1
-        room = min(ARCS_PER_POSITION * (positions + 64), MOST_ARCS)
+        room = min(ARCS_PER_POSITION * (positions + 16), FIRST_ROOM)
         trellis, done = Trellis.opening(network.start, positions, room), 1
         while (done := unfold(network.machine, lattice, network.beam, trellis, done)) < positions:
             trellis = trellis.with_room(2 * len(trellis.arcs), done)
@@ -126,7 +127,7 @@ class SequencePlan(Described):
     def __str__(self) -> str:
         lattices = [self.evidence] if isinstance(self.evidence, Lattice) else self.evidence
         spans, options = (sum(len(each[i]) for each in lattices) for i in (1, 3))
-        width, margin = self.network.beam
+        width, margin, _ = self.network.beam
         lines = [
             f"Evidence: {len(lattices):,} lattice{'s' * (len(lattices) != 1)} of {spans:,} spans "
             f"with {options:,} options.",
@@ -144,7 +145,7 @@ def _best(
     trellis: Trellis, last: np.ndarray, search: best.Search
 ) -> list[tuple[float, np.ndarray]]:
     """Each with its posterior, likeliest first."""
-    room = 8 * len(trellis.first_node)
+    room = 64 * len(trellis.first_node)
     while (found := best.best(trellis, last, search, endings := np.empty(room, best.ENDING))) == [
         best.NONE
     ]:
