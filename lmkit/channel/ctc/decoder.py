@@ -43,6 +43,7 @@ WINDOW = 1000  # frames. It ends where the path is surest, among the frames of C
 CUT = 700, 900
 OWN_PHRASE = 1e-4  # the probability that a phrase of the user's is raised to,
 LEAST_FAVOUR = 2.0  # if that raises it by at least so many nats
+WIDER = 20
 FRAMES_PER_TASK = 2000
 _FOLDERS: Any = object()
 
@@ -124,16 +125,12 @@ class CtcDecoder:
         return self.candidates(frames, 1)[0]
 
     def candidates(self, frames: Any, k: int = 5) -> list[Transcript]:
-        """The k likeliest transcripts, likeliest first."""
+        """The k likeliest transcripts, likeliest first; or fewer, if all others are far behind."""
         logs, k = log_likelihoods(frames, self.alphabet), require_positive("k", k)
-        windows = [each.stretches for each in self._windows(logs, self._network, 0, k, True)]
-        if len(windows) == 1:
-            return [Transcript(self._texts, [stretch], p) for stretch, p in windows[0]]
-        rankings = ([Assignment({"": i}, p) for i, (_, p) in enumerate(each)] for each in windows)
-        return [
-            Transcript(self._texts, [w[i][0] for w, i in zip(windows, ranks, strict=True)], p)
-            for ranks, p in best_together(rankings, k)
-        ]
+        found = self._candidates(logs, k)
+        if len(found) < k and self.beam:  # a clear input has few rivals in the beam
+            found = self._varied(self.weight, self.bonus, WIDER * self.beam)._candidates(logs, k)
+        return found
 
     def decode_batch(self, many: Iterable[Any]) -> list[Transcript]:
         """`decode` of each, on all cores."""
@@ -161,10 +158,10 @@ class CtcDecoder:
             )
 
         def errors(weight: float, bonus: float) -> int:
-            found = self._weighed(weight, bonus).decode_batch(logs)
+            found = self._varied(weight, bonus, self.beam).decode_batch(logs)
             return sum(map(tuning.word_errors, (each.text for each in found), wanted))
 
-        return self._weighed(*tuning.best_settings(errors, self.weight, self.bonus))
+        return self._varied(*tuning.best_settings(errors, self.weight, self.bonus), self.beam)
 
     def pose(self, frames: Any, k: int = 1) -> Query[Lattice, Aligned]:
         """The engine query behind `candidates`, for an input of one window."""
@@ -173,11 +170,21 @@ class CtcDecoder:
         )
         return Query(self._network, lattice, Alignments(k))
 
-    def _weighed(self, weight: float, bonus: float) -> "CtcDecoder":
+    def _varied(self, weight: float, bonus: float, beam: int | None) -> "CtcDecoder":
         twin = object.__new__(CtcDecoder)
-        vars(twin).update(vars(self))
+        vars(twin).update(vars(self), beam=beam)
         twin._weigh(weight, bonus)
         return twin
+
+    def _candidates(self, logs: np.ndarray, k: int) -> list[Transcript]:
+        windows = [each.stretches for each in self._windows(logs, self._network, 0, k, True)]
+        if len(windows) == 1:
+            return [Transcript(self._texts, [stretch], p) for stretch, p in windows[0]]
+        rankings = ([Assignment({"": i}, p) for i, (_, p) in enumerate(each)] for each in windows)
+        return [
+            Transcript(self._texts, [w[i][0] for w, i in zip(windows, ranks, strict=True)], p)
+            for ranks, p in best_together(rankings, k)
+        ]
 
     def _windows(
         self, logs: np.ndarray, network: Transducer, first: int, k: int, is_last: bool

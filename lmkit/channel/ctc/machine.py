@@ -40,6 +40,7 @@ from lmkit.text.tokens.chunks import END, UNKNOWN
 LAST, WORD, PLACE, PHRASE, MODEL = range(5)
 NO_WORD, AFTER_SPACE = 0, 1  # in place of that hash
 WEIGHT, BONUS = range(2)
+_SYMBOLS = 2**31 - 1
 
 
 class CtcMachine(NamedTuple):
@@ -70,7 +71,7 @@ def _step(
         after[LAST] = characters.remembered[label]
         for at in range(characters.first[label], characters.first[label + 1]):
             weight, written = _write(machine, characters.all[at], after)
-            log, symbol = log + weight, symbol ^ written
+            log, symbol = log + weight, _joined(symbol, written)
     return log, symbol
 
 
@@ -96,7 +97,7 @@ def _write(machine: CtcMachine, character: Any, state: np.ndarray) -> tuple[floa
         model += _end_token(machine, state)
     if flags & ENDS_WORD:
         gain, ended = _end_word(machine, state)
-        favour, symbol = favour + gain, symbol ^ ended
+        favour, symbol = favour + gain, _joined(symbol, ended)
         if ended and not flags & IN_WORD and characters.gap != NO_TOKEN:
             state[WORD] = AFTER_SPACE
     if character.token != NO_TOKEN:
@@ -104,6 +105,12 @@ def _write(machine: CtcMachine, character: Any, state: np.ndarray) -> tuple[floa
     if character.token == END:
         favour -= machine.phrases.held[state[PHRASE]]
     return weight * model + favour, symbol
+
+
+@leaf
+def _joined(symbol: int, later: int) -> int:
+    """One label may end several words, and a step writes only one symbol."""
+    return (mixed(symbol, later) | 1) & _SYMBOLS if symbol and later else symbol | later
 
 
 @leaf
@@ -134,4 +141,4 @@ def _end_word(machine: CtcMachine, state: np.ndarray) -> tuple[float, int]:
         return 0.0, SILENT
     gain, state[PHRASE] = next_phrase(machine.phrases, state[PHRASE], SPACE)
     state[WORD] = NO_WORD
-    return gain + machine.settings[BONUS], word & 0x7FFFFFFF
+    return gain + machine.settings[BONUS], word & _SYMBOLS

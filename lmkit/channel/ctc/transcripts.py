@@ -8,6 +8,11 @@ import numpy as np
 
 from lmkit.text.tokens.tokenizer import is_unspaced
 
+# A network's frames are far from independent, so the model is much too sure. The odds of a word are
+# raised to this power, which was chosen on learners' and native speech.
+INVERSE_TEMPERATURE = 0.22
+LEAST_DOUBT = 1e-8  # for the rivals that the beam has lost
+
 
 class Word(NamedTuple):
     text: str
@@ -48,7 +53,7 @@ class Speller:
                     ended += self._write(letter, frames[span], frames[span + 1])
             elif self.open and text.strip():
                 self.open = self.open._replace(end=frames[span + 1])
-            words += [word._replace(probability=confidences.get(span, 0.0)) for word in ended]
+            words += [word._replace(probability=_calibrated(confidences[span])) for word in ended]
             self.last = label
         return words
 
@@ -62,6 +67,13 @@ class Speller:
             word.text + letter if word else letter, word.start if word else start, end, 0
         )
         return []
+
+
+def _calibrated(posterior: float) -> float:
+    right, wrong = (
+        each**INVERSE_TEMPERATURE for each in (posterior, max(1 - posterior, LEAST_DOUBT))
+    )
+    return right / (right + wrong)
 
 
 class Transcript:

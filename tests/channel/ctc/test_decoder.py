@@ -149,7 +149,7 @@ def test_a_model_in_capitals_or_both_cases_mends_lower_case():
 def test_words_have_their_frames_and_posteriors(english):
     found = english.decode(spoken("I SAW A BAT", [(8, "C", 0.03)]))
     assert [word[:3] for word in found.words[:3]] == [("I", 0, 2), ("SAW", 6, 14), ("A", 18, 20)]
-    assert found.words[1].probability > 0.95 > found.words[3].probability > 0.3
+    assert found.words[1].probability > 0.9 > found.words[3].probability > 0.3
 
 
 def test_a_new_word_is_spelled_and_the_user_s_own_is_favoured(english):
