@@ -59,7 +59,8 @@ class LetterModel:
             np.append(ids, [START, END]).astype(np.int32),
             np.append(offsets, len(ids) + 2),
         )
-        order = round(ORDER * max(len(words.data), 1) / max(len(words.text), 1)) or ORDER
+        bytes_per_letter = (len(words.data) + 1) / (len(words.text) + 1)
+        order = math.ceil(ORDER * round(bytes_per_letter, 2))
         table, _ = smooth(count_ngrams(Block(ids), FIRST_WORD + 256, order), smoother(KNESER_NEY))
         taken = np.sum(10 ** log_probabilities(table, ids, offsets, START))  # the empty word's too
         return cls(table, -math.log10(1 - taken))
