@@ -99,7 +99,7 @@ def _is_special(name: str) -> bool:
 
 def _special_text(name: str) -> str:
     if byte := _BYTE.fullmatch(name):
-        return _spaced(bytes.fromhex(byte[1]).decode(errors="replace"))
+        return _spaced(bytes.fromhex(byte[1]).decode(errors="surrogateescape"))
     return " " if _SPACE.fullmatch(name) else ""
 
 
@@ -118,8 +118,17 @@ def scheme_of(names: list[str]) -> Callable[[str], str]:
 
 
 def _from_bytes(name: str) -> str:
-    """A piece that holds only part of a letter writes U+FFFD."""
-    return name.translate(_HIDDEN).encode("latin-1", "replace").decode(errors="replace")
+    return name.translate(_HIDDEN).encode("latin-1", "replace").decode(errors="surrogateescape")
+
+
+def is_byte(character: str) -> bool:
+    """A piece may hold only some of a letter's bytes. It writes each as a lone surrogate."""
+    return "\udc80" <= character <= "\udcff"
+
+
+def joined(text: str) -> str:
+    """With such bytes made into letters."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _spaced(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmkit.channel.ctc.alphabet import Alphabet, scheme_of
+from lmkit.channel.ctc.alphabet import Alphabet, is_byte, scheme_of
 from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.tokens import chunks
@@ -102,12 +102,12 @@ class Reading:
             spelling *= is_unspaced(letter) or spelling in self._tokens
         assert self.model
         is_shape = self.model.tokenizer.has_shapes and spelling == "0"
-        return flags, spelling.encode(errors="surrogatepass"), NO_TOKEN, -math.log(10) * is_shape
+        return flags, spelling.encode(errors="surrogateescape"), NO_TOKEN, -math.log(10) * is_shape
 
     def _joins_letters(self, letter: str) -> bool:
         """A sign does if the tokenizer says so or, where that only splits at spaces, the words do."""
         assert self.model
-        if letter.isalnum():
+        if letter.isalnum() or is_byte(letter):
             return True
         if self.model.tokenizer.split != "spaces":
             return len(self.model.tokenizer.cut(f"a{letter}a")) == 1

@@ -17,6 +17,7 @@ Labels = Iterable[str] | Mapping[str, Any] | files.Location
 # By preference. The first is pyctcdecode's, and so the one that a language model was made for.
 _FILES = "alphabet.json", "vocab.json", "tokenizer.json", "tokens.txt", "syms.txt", "vocab.txt"
 _NUMBERED = re.compile(r"(.*)[ \t](\d+)\s*")
+_SCORE = re.compile(r"\t-\d")
 
 
 class Listed(NamedTuple):
@@ -78,12 +79,17 @@ def _from_file(path: Path) -> Listed:
 
 
 def _lines(text: str) -> list[str] | dict[str, int]:
-    """A label on each line, or on each line a label and its id."""
+    """A label on each line, perhaps with its id or, in SentencePiece's .vocab, its score."""
     lines = text.rstrip("\n").split("\n")
+    if _SCORE.search(text):
+        return [line.partition("\t")[0] for line in lines if line]
     numbered = [_NUMBERED.fullmatch(line) for line in lines if line.strip()]
     if numbered and all(numbered):
         return {each[1].strip(" \t") or " ": int(each[2]) for each in numbered if each}
-    return [line.strip(" \t") or line for line in lines]
+    names = [line.strip(" \t") or line for line in lines]
+    if odd := next((name for name in names if re.search(r"\S[ \t]+\S", name)), None):
+        raise LmkitError(f"expected a label on each line, or on each with its id, not {odd!r:.40}")
+    return names
 
 
 def _json(path: Path) -> Any:
@@ -109,7 +115,7 @@ def _names(given: Any) -> list[str]:
     names = list(given) if is_ordered else []
     if not names or not all(isinstance(name, str) for name in names):
         raise LmkitError(f"the labels must be strings, in the columns' order, not {given!r:.60}")
-    return [str(name) for name in names]
+    return [name.encode(errors="replace").decode() for name in names]  # with no lone surrogate
 
 
 def _of_mapping(given: Mapping[Any, Any]) -> list[str]:

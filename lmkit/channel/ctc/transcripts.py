@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lmkit.channel.ctc.alphabet import joined
 from lmkit.text.tokens.tokenizer import is_unspaced
 
 # A network's frames are far from independent, so the model is much too sure. The odds of a word are
@@ -40,7 +41,7 @@ class Speller:
     def text(self, stretches: Sequence[Stretch]) -> str:
         labels = np.concatenate([[-1], *(each.labels for each in stretches)])
         written = labels[1:][labels[1:] != labels[:-1]].tolist()
-        return " ".join("".join([self.texts[label] for label in written]).split())
+        return " ".join(joined("".join([self.texts[label] for label in written])).split())
 
     def words(self, stretch: Stretch) -> list[Word]:
         """Those that end in a stretch."""
@@ -55,7 +56,7 @@ class Speller:
                 self.open = self.open._replace(end=frames[span + 1])
             words += [word._replace(probability=_calibrated(confidences[span])) for word in ended]
             self.last = label
-        return words
+        return [word._replace(text=joined(word.text)) for word in words]
 
     def _write(self, letter: str, start: int, end: int) -> list[Word]:
         """Returns the words that the letter ends."""

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from lmkit import LmkitError
+from lmkit import CtcDecoder, LmkitError
 from lmkit.channel.ctc.alphabet import read_alphabet
 
 VOCAB = {"a": 1, "|": 0, "b": 2, "[UNK]": 3, "[PAD]": 4}
@@ -66,6 +66,21 @@ def test_files(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
     for labels in tmp_path, str(tmp_path / name):
         assert read_alphabet(labels)[:3] == (["", " ", "a", "1"], 0, None)
+
+
+def test_scores_are_no_part_of_a_label(tmp_path):
+    (tmp_path / "a.vocab").write_text("<unk>\t0\n▁a\t-0\nb\t-3.5\n", "utf-8")
+    assert read_alphabet(tmp_path / "a.vocab").texts == ["", " a", "b", ""]
+    (tmp_path / "lexicon.txt").write_text("cab c a b |\n")
+    with pytest.raises(LmkitError, match="a label on each line"):
+        read_alphabet(tmp_path / "lexicon.txt")
+
+
+@pytest.mark.parametrize("lm", [None, "english"])
+@pytest.mark.parametrize("labels", [["Ġcaf", "Ã", "©"], ["▁caf", "<0xC3>", "<0xA9>"]])
+def test_a_letter_in_several_pieces(labels, lm):
+    transcript = CtcDecoder(labels, lm).decode(np.eye(4))
+    assert [transcript.text, *(word.text for word in transcript.words)] == ["café", "café"]
 
 
 def test_a_published_folder(tmp_path):
