@@ -56,6 +56,8 @@ def stand_ins(tmp_path_factory):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
     shutil.copy(ROOT / "tests/text/tokens/subwords/tokenizer.json", folder)
+    # The labels of facebook/wav2vec2-base-960h, and its logits for two sentences of espeak-ng.
+    shutil.copytree(ROOT / "tests/channel/ctc/heard", folder, dirs_exist_ok=True)
     (folder / "book.txt.gz").write_bytes(gzip.compress(NOTES.encode()))
     for name in "crawl.jsonl.zst", "crawl/b.jsonl.zst":
         with outputs.writing(folder / name) as file:

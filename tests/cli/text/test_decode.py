@@ -62,8 +62,13 @@ def test_json(decode):
     first, second = map(json.loads, decode("both.npz --no-model --json -k 2").out.splitlines())
     assert (first["name"], second["text"]) == ("both.npz:first", "A CAT")
     assert [each["text"] for each in first["candidates"]] == ["MY PHOME", "MY PHONE"]
-    posterior = pytest.approx(0.7311, abs=1e-3)
-    assert first["words"][1] == {"text": "PHOME", "start": 6, "end": 15, "probability": posterior}
+    posterior = lmkit.CtcDecoder(LABELS, None).decode(PHOME).words[1].probability
+    assert first["words"][1] == {
+        "text": "PHOME",
+        "start": 6,
+        "end": 15,
+        "probability": pytest.approx(posterior),
+    }
 
 
 def test_naming_the_blank_and_the_space(decode):
