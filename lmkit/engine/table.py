@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from lmkit.engine.variables import Factor, Variable, setting
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import kernel
+from lmkit.runtime.kernels import kernel, leaf
 
 ROUNDING = 0.0101  # how far a row that someone typed may miss 1: 0.33 three times is a third each
 
@@ -90,6 +90,17 @@ def _first_faulty(weights: np.ndarray) -> int:
         if not 0 <= weights[place] < np.inf:
             return place
     return len(weights)
+
+
+@leaf
+def log_product(values: np.ndarray) -> float:
+    """log10 of a product, with few logarithms and no underflow."""
+    total, product = 0.0, 1.0
+    for value in values:
+        product *= value
+        if not 1e-80 < product < 1e80:
+            total, product = total + math.log10(product), 1.0
+    return total + math.log10(product)
 
 
 def log10(values: np.ndarray) -> np.ndarray:

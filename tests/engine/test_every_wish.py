@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 
 import lmkit
-from lmkit.engine.chain.trellis import Lattice
 from lmkit.engine.markov.stationary import Stationary
 from lmkit.engine.query import Best, Estimates, Joint, Marginals, Probability, Query, Samples
+from lmkit.engine.sequences.lattice import EMPTY, Lattice
 from lmkit.runtime.errors import QueryTooLargeError
 from lmkit.runtime.kernels import interruptibly
 
 LATTICE = Lattice(*map(np.array, ([0], [1], [0, 2], [3, 4], [1.0, 1.0])))
+WITH_A_GAP = LATTICE._replace(word=np.array([4, EMPTY]))
 ANSWERS = [
     (Probability(), float),
     (Marginals(), dict),
@@ -36,17 +37,20 @@ def model():
     return lmkit.train(["a b c", "b a", "c c a"])
 
 
+@pytest.mark.parametrize("width", [None, 3])
 @pytest.mark.parametrize(
-    "evidence", [[3, 4], [range(3, 6), 4], [3, range(3, 6)], [range(6)] * 2, LATTICE]
+    "evidence", [[3, 4], [range(3, 6), 4], [3, range(3, 6)], [range(6)] * 2, LATTICE, WITH_A_GAP]
 )
 @pytest.mark.parametrize(("wish", "kind"), ANSWERS)
-def test_a_chain_answers_or_refuses(model, evidence, wish, kind):
-    try:
-        answer = Query(model.chain, evidence, wish).run()
-    except lmkit.LmkitError:
-        assert kind is None or isinstance(wish, Samples) or evidence is LATTICE
+def test_a_chain_answers_or_refuses(model, evidence, wish, kind, width):
+    chain = model.chain.with_beam(width) if width else model.chain
+    lacks_the_variable = isinstance(evidence, Lattice) and getattr(wish, "names", ())
+    if kind is None or lacks_the_variable:
+        with pytest.raises(lmkit.LmkitError):
+            Query(chain, evidence, wish).run()
     else:
-        assert isinstance(answer, kind)
+        assert isinstance(Query(chain, evidence, wish).run(), kind)
+        assert [type(each) for each in Query(chain, [evidence] * 2, wish).run()] == [kind] * 2
 
 
 @pytest.mark.parametrize(("wish", "count"), list(itertools.product([Best, Samples], [0, -1, 1.5])))

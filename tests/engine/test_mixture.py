@@ -7,10 +7,9 @@ import pytest
 
 import lmkit
 from lmkit import LmkitError, Network, TableFactor, Variable
-from lmkit.engine.chain.lattices import Lattices
-from lmkit.engine.chain.trellis import Lattice
 from lmkit.engine.mixture import Mixture
 from lmkit.engine.query import Conditionals, Marginals, Probability, Query
+from lmkit.engine.sequences.lattice import Lattice, Lattices
 
 TEXT = ["a b c", "b c a", "a a b", "c"]
 MOOD = Variable("mood", ("calm", "rushed", "asleep"))

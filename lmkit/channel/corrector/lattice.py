@@ -8,7 +8,7 @@ import numpy as np
 from lmkit.channel.corrector.features import AS_NEW, KEPT, RATE_FEATURES
 from lmkit.channel.corrector.options import USUAL_RATE, Context, scores, weighted
 from lmkit.channel.corrector.scanner import LOWER
-from lmkit.engine.chain.lattices import Lattices
+from lmkit.engine.sequences.lattice import Lattices
 from lmkit.runtime.kernels import kernel, leaf, signed
 
 FOREIGN_GAIN = 1.5  # log10 of how much less rare a new word is in a language that the model lacks
@@ -30,10 +30,10 @@ class _Draft(NamedTuple):
 
 @leaf
 def _add(draft: _Draft, start: int, end: int, token: int) -> int:
-    """Add an option. It joins the last span if it can, as a span's words must ascend."""
+    """Add an option. It joins the last span if that has the same ends."""
     spans, place = draft.sizes[0], draft.sizes[1]
     joins = spans and draft.start[spans - 1] == start and draft.end[spans - 1] == end
-    if not (joins and draft.word[place - 1] < token and place > draft.sizes[2]):
+    if not (joins and place > draft.sizes[2]):
         draft.start[spans], draft.end[spans], draft.first_option[spans] = start, end, place
         draft.sizes[0] += 1
     draft.word[place] = token
@@ -62,14 +62,10 @@ def _add_options(
             places[i] = _add(draft, inner, end, options[i].token)
         elif options[i].first < options[i].last:
             places[i] = _add(draft, earlier, end, options[i].token)
-    while True:
-        least = -1
-        for i in range(len(options)):
-            if places[i] < 0 and (least < 0 or options[i].token < options[least].token):
-                least = i
-        if least < 0:
-            return end
-        places[least] = _add(draft, start, end, options[least].token)
+    for i in range(len(options)):
+        if places[i] < 0:
+            places[i] = _add(draft, start, end, options[i].token)
+    return end
 
 
 @kernel

@@ -13,6 +13,7 @@ from lmkit.engine.chain.backoff import (
     BackoffTable,
     backoff_of,
     backoff_or_one,
+    factor_values,
     prefetch_backoff,
     prefetch_probability,
     probability_of,
@@ -29,6 +30,7 @@ from lmkit.engine.chain.trie import (
     suffix_of,
 )
 from lmkit.engine.sequences import machine
+from lmkit.engine.table import log_product
 from lmkit.runtime.kernels import (
     bound,
     brief,
@@ -115,6 +117,51 @@ def _as_machine(
 ) -> tuple[float, int]:
     probability, after[0] = next_state(automaton, before[0], word)
     return math.log(probability), word + 1
+
+
+class Contexts(NamedTuple):
+    """The table as a machine that is ready at once, as it needs no links to suffixes.
+
+    Its state has a node for the last word, for the last two, and so on; or MISSING where that
+    n-gram has no bearing.
+    """
+
+    table: BackoffTable
+
+    def after(self, word: int) -> list[int]:
+        return [word + 1, *[MISSING] * self.table.trie.order][: self.table.trie.order - 1]
+
+
+@overrides(machine.step, Contexts)
+@leaf
+def _step_contexts(
+    contexts: Contexts, before: np.ndarray, word: int, after: np.ndarray, _least: float
+) -> tuple[float, int]:
+    """The two states may be one array."""
+    table, fallback = contexts.table, 1.0
+    node = longest = signed(word) + 1
+    for i in range(len(before)):
+        context = before[i]
+        after[i] = node if node != MISSING and _matters(table, node) else MISSING
+        node = MISSING if node == MISSING else signed(child(table.trie, context, word))
+        if node != MISSING:
+            longest = node
+        elif context != MISSING:
+            fallback *= backoff_of(table, context)
+    return math.log(fallback * probability_of(table, longest)), word + 1
+
+
+@overrides(machine.walk, Contexts)
+@kernel
+def _walk_contexts(contexts: Contexts, state: np.ndarray, words: np.ndarray) -> float:
+    """Words are looked up several times faster together. Only those at the ends need a state."""
+    memory = len(state)
+    if len(words) <= 2 * memory:
+        return machine.step_through(contexts, state, words)
+    values, _ = factor_values(contexts.table, words.astype(np.int32), signed(MISSING))
+    log = machine.step_through(contexts, state, words[:memory])
+    machine.step_through(contexts, state, words[len(words) - memory :])
+    return log + math.log(10) * log_product(values[memory:])
 
 
 @leaf

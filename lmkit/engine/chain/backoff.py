@@ -10,7 +10,6 @@ The layout in `compact/` overrides those that are marked so.
 """
 
 import itertools
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,6 +28,7 @@ from lmkit.engine.chain.trie import (
     longest_context,
     row,
 )
+from lmkit.engine.table import log_product
 from lmkit.engine.variables import Variable
 from lmkit.runtime.kernels import kernel, leaf, pieces, read_only
 from lmkit.runtime.lowering import prefetch
@@ -319,16 +319,6 @@ def factor_values(
         first = max(stop - BLOCK - overlap, 0)
         _look_up(table, words[first:stop], start, values[first:stop], nodes[first:stop], scratch)
     return values, nodes
-
-
-@leaf
-def log_product(values: np.ndarray) -> float:
-    total, product = 0.0, 1.0
-    for value in values:
-        product *= value
-        if not 1e-80 < product < 1e80:
-            total, product = total + math.log10(product), 1.0
-    return total + math.log10(product)
 
 
 @kernel

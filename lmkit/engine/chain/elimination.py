@@ -1,19 +1,22 @@
-"""Plans that eliminate a chain's hidden variables from left to right."""
+"""The fast unfolding of a backoff table, by which wide blanks are exact; and the plan for steps."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from lmkit.display.tables import Described
 from lmkit.engine.chain import forward_backward
 from lmkit.engine.chain.backoff import BackoffTable
-from lmkit.engine.chain.trellis import Lattice, Trellis, unfold
+from lmkit.engine.chain.trellis import Trellis, unfold
 from lmkit.engine.chain.trie import MISSING, ROOT, Trie, child
-from lmkit.engine.query import Assignment, Best, Marginals, Probability, Wish
+from lmkit.engine.query import Best, Wish
+from lmkit.engine.sequences.lattice import EMPTY, Lattice, require_likelihood
+from lmkit.engine.sequences.network import LatticePlan, Unfolding
+from lmkit.engine.sequences.plan import Passes, Path, Paths
 from lmkit.runtime.compiler.tiering import compiled
-from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError, QueryTooLargeError
+from lmkit.runtime.errors import LmkitError, QueryTooLargeError
 from lmkit.runtime.kernels import interruptibly
 from lmkit.runtime.memory import require_memory
 
@@ -27,142 +30,151 @@ BYTES_PER_PATH_STEP = 150
 REMEDY = "leave fewer words hidden, above all next to each other, or use a smaller model"
 
 
-class LatticePlan(Described):
-    """The answer is about options: their posteriors, or the words W1, W2, ... of the best paths."""
+class Elimination:
+    """Unfolds a message for each stored context. A machine would take an arc for each of those
+    and each word, which for two blanks is the square of the vocabulary."""
 
-    def __init__(
-        self, table: BackoffTable, start: int, lattice: Lattice, wish: Wish[Any], cells: int = 0
-    ) -> None:
-        if not isinstance(wish, (Probability, Marginals, Best)):
-            raise LmkitError(
-                f"a chain cannot answer {wish!r} of this evidence; ask for Probability, Marginals "
-                "or Best, or for Samples of a single hidden variable"
-            )
-        self.table, self.start, self.lattice, self.wish = table, start, lattice, wish
-        self.capacity = (cells + cells // 2 or 16 * len(lattice.word)) + 256 * len(lattice.end) + 8
-        self._require_memory()
-        if isinstance(wish, Best) and wish.k > BRIEF_PATHS:
-            self._require_few_paths(wish.k)
+    def __init__(self, table: BackoffTable, start: int, messages: list[int] | None = None) -> None:
+        """`messages` has their number at each position, if that can be foreseen."""
+        self.table, self.start, self.messages = table, start, messages
+        require_memory(sum(messages or ()) * BYTES_PER_CELL, REMEDY)
 
-    def _require_few_paths(self, k: int) -> None:
-        start, end, first_option, *_ = self.lattice
-        paths = [1] + [0] * end[-1]  # that reach each position, up to k
-        for source, target, width in zip(start, end, np.diff(first_option).tolist(), strict=True):
-            paths[target] = min(paths[target] + paths[source] * width, k)
-        if paths[-1] > MOST_PATHS:
-            raise QueryTooLargeError(
-                f"at most {MOST_PATHS:,} answers are ranked for several hidden words; ask for fewer"
-            )
-        require_memory(paths[-1] * len(paths) * BYTES_PER_PATH_STEP, "ask for fewer answers")
+    @classmethod
+    def of_steps(
+        cls, table: BackoffTable, start: int, values: list[range | np.ndarray]
+    ) -> "Elimination":
+        return cls(table, start, _message_sizes(table.trie, [values_of(start), *values])[1:])
 
-    def _require_memory(self) -> None:
-        require_memory(self.capacity * BYTES_PER_CELL, REMEDY)
-        if self.capacity >= 2**31:
-            raise QueryTooLargeError(f"an exact answer needs {self.capacity:,} messages; {REMEDY}")
+    @staticmethod
+    def takes(lattice: Lattice) -> bool:
+        """Whether each span has words, and they ascend."""
+        descents = np.flatnonzero(np.diff(lattice.word) <= 0) + 1
+        is_full = np.diff(lattice.first_option).all() and EMPTY not in lattice.word
+        return bool(is_full and np.isin(descents, lattice.first_option).all())
 
-    def _unfold(self) -> Trellis:
-        """How many contexts narrow evidence leaves shows only now, so the room may have to grow."""
+    def summed(self, lattice: Lattice, wish: Wish[Any]) -> Passes:
+        ranks = wish.k if isinstance(wish, Best | Paths) else 0
+        if ranks > BRIEF_PATHS:
+            _require_few_paths(lattice, ranks)
+        cells = sum(self.messages or ())
+        capacity = (cells + cells // 2 or 16 * len(lattice.word)) + 256 * len(lattice.end) + 8
+        # How many contexts narrow evidence leaves shows only now, so the room may have to grow.
         while True:
-            trellis = Trellis.empty(self.lattice, self.capacity)
-            if unfold(self.table.trie, self.lattice, self.start, trellis):
-                return trellis
-            self.capacity *= 2
-            self._require_memory()
+            require_memory(capacity * BYTES_PER_CELL, REMEDY)
+            if capacity >= 2**31:
+                raise QueryTooLargeError(f"an exact answer needs {capacity:,} messages; {REMEDY}")
+            trellis = Trellis.empty(lattice, capacity)
+            unfolding = partial(unfold, self.table.trie, lattice, self.start, trellis)
+            if _heeding(capacity > WORTH_A_THREAD, unfolding):
+                return _CellPasses(self.table, lattice, trellis, ranks > 0)
+            capacity *= 2
 
-    def run(self) -> Any:
-        is_wide = self.capacity > WORTH_A_THREAD
-        if is_wide or (isinstance(self.wish, Best) and self.wish.k > BRIEF_PATHS):
-            return interruptibly(self._answer)[0]
-        return self._answer()
+    def describe_method(self, passes: str) -> str:
+        text = f"Plan: eliminate from left to right, with a message per stored context; {passes}."
+        if self.messages:
+            megabytes = sum(self.messages) * BYTES_PER_CELL / 1e6
+            text += f"\nLargest factor: {max(self.messages):,} entries; {megabytes:,.1f} MB in all."
+        return text
 
-    def _answer(self) -> Any:
-        trellis = self._unfold()
-        arrays, cells = (self.table, self.lattice, trellis), trellis.first_cell[-1]
-        is_wide = cells > WORTH_A_THREAD
-        forward = compiled(forward_backward.forward) if is_wide else forward_backward.forward
+
+class _CellPasses:
+    def __init__(
+        self, table: BackoffTable, lattice: Lattice, trellis: Trellis, ranks: bool
+    ) -> None:
+        """If paths are to be ranked, the maxima are found beside the sums, on a second thread."""
+        self.arrays, cells = (table, lattice, trellis), trellis.first_cell[-1]
+        self.is_wide = cells > WORTH_A_THREAD
+        forward = compiled(forward_backward.forward) if self.is_wide else forward_backward.forward
         passes = [
-            partial(forward, *arrays, np.empty((forward_backward.ROWS, cells)), maximize)
-            for maximize in ([False, True] if isinstance(self.wish, Best) else [False])
+            partial(forward, *self.arrays, np.empty((forward_backward.ROWS, cells)), maximize)
+            for maximize in [False, True][: 1 + ranks]
         ]
-        sums, *others = interruptibly(*passes) if is_wide else (each() for each in passes)
-        if isinstance(self.wish, Probability):
-            return sums.log_scale + math.log10(sums.total) if sums.total else -math.inf
-        if not sums.total:
-            raise ImpossibleEvidenceError("the model gives the evidence probability zero")
-        if not isinstance(self.wish, Best):
-            return self._marginals(forward_backward.posteriors(*arrays, sums))
-        [maxima] = others
-        unit = 10.0 ** (maxima.log_scale - sums.log_scale) / sums.total
-        weights, paths = forward_backward.best_paths(*arrays, maxima, self.wish.k)
+        done = interruptibly(*passes) if self.is_wide else [each() for each in passes]
+        self.sums, self.maxima = done[0], done[-1]
+        total = self.sums.total
+        self.log10 = self.sums.log_scale + math.log10(total) if total else -math.inf
+
+    def posteriors(self, _options: int) -> np.ndarray:
+        return _heeding(self.is_wide, partial(forward_backward.posteriors, *self.arrays, self.sums))
+
+    def best(self, k: int) -> list[Path]:
+        trace = partial(forward_backward.best_paths, *self.arrays, self.maxima, min(k, MOST_PATHS))
+        weights, paths = _heeding(self.is_wide or k > BRIEF_PATHS, trace)
         return [
-            Assignment(self._states(self.lattice.word[path].tolist()), weight * unit)
+            Path(math.log10(weight) + self.maxima.log_scale - self.log10, np.array(path))
             for weight, path in zip(weights[::-1], paths[::-1], strict=True)
         ]
 
-    def _marginals(self, posterior: np.ndarray) -> dict[str, np.ndarray]:
-        assert isinstance(self.wish, Marginals)
-        if set(self.wish.names) - {"options"}:
-            raise LmkitError("a lattice has no fixed variables; ask for the marginals of 'options'")
-        return {"options": posterior}
+    def draw(self, count: int, random: "np.random.Generator") -> np.ndarray:
+        first_cell = self.arrays[2].first_cell
+        last = np.maximum(self.sums.mass[first_cell[-2] :], 0)
+        ends = first_cell[-2] + random.choice(len(last), count, p=last / last.sum())
+        chances = random.random((len(first_cell) - 2, count))
+        work = partial(forward_backward.draw, *self.arrays, self.sums, ends, chances)
+        return _heeding(self.is_wide or count > BRIEF_PATHS, work)
 
-    def _states(self, words: list[int]) -> dict[str, int]:
-        return {f"W{i + 1}": word for i, word in enumerate(words)}
 
-    def _method(self) -> str:
-        passes = {
-            Probability: "sum forwards",
-            Marginals: "sum forwards, then backwards",
-            Best: "sum and maximize forwards, then trace the best paths back",
-        }[type(self.wish)]
-        return f"Plan: eliminate from left to right, with a message per stored context; {passes}."
+def _heeding(is_long: bool, work: Callable[[], Any]) -> Any:
+    """A long call to a kernel would be deaf to Ctrl-C, and a short one is not worth a thread."""
+    return interruptibly(work)[0] if is_long else work()
 
-    def __str__(self) -> str:
-        return (
-            f"Evidence: a lattice of {len(self.lattice.end):,} spans with "
-            f"{len(self.lattice.word):,} options.\n{self._method()}"
+
+def _require_few_paths(lattice: Lattice, k: int) -> None:
+    start, end, first_option, *_ = lattice
+    paths = [1] + [0] * end[-1]  # that reach each position, up to k
+    for source, target, width in zip(start, end, np.diff(first_option).tolist(), strict=True):
+        paths[target] = min(paths[target] + paths[source] * width, k)
+    if paths[-1] > MOST_PATHS:
+        raise QueryTooLargeError(
+            f"at most {MOST_PATHS:,} answers are ranked for several hidden words; ask for fewer"
         )
+    require_memory(paths[-1] * len(paths) * BYTES_PER_PATH_STEP, "ask for fewer answers")
 
 
 class StepsPlan(LatticePlan):
     """Evidence on W1..Wn is a lattice of a single path, and the answer is about the variables."""
 
-    def __init__(self, table: BackoffTable, start: int, steps: list[Step], wish: Wish[Any]) -> None:
+    def __init__(
+        self,
+        unfolding_of: Callable[[list[range | np.ndarray]], Unfolding],
+        word_count: int,
+        steps: list[Step],
+        wish: Wish[Any],
+    ) -> None:
         if not steps:
             raise LmkitError("a query on a chain needs at least one variable")
-        self.steps = steps
-        self.hidden = [i for i, step in enumerate(steps) if not isinstance(step, int)]
-        values = list(map(values_of, steps))
-        self.messages = _message_sizes(table.trie, [values_of(start), *values])[1:]
-        require_memory(sum(self.messages) * BYTES_PER_CELL, REMEDY)
-        super().__init__(table, start, _single_path(steps, values), wish, sum(self.messages))
+        self.steps, self.word_count, values = steps, word_count, list(map(values_of, steps))
+        self.hidden = {f"W{i + 1}": i for i, step in enumerate(steps) if not isinstance(step, int)}
+        unfolding = unfolding_of(values)
+        require_memory(16 * sum(map(len, values)), REMEDY)
+        super().__init__(unfolding, _single_path(steps, values), wish)
 
-    def _marginals(self, posterior: np.ndarray) -> dict[str, np.ndarray]:
-        assert isinstance(self.wish, Marginals)
-        marginals = {}
-        for name in self.wish.names or [f"W{i + 1}" for i in self.hidden]:
-            place = place_of(name, self.steps)
+    def _require_variables(self, names: tuple[str, ...]) -> None:
+        for name in names:
+            place_of(name, self.steps)
+
+    def _marginals(self, passes: Passes, names: tuple[str, ...]) -> dict[str, np.ndarray]:
+        posterior, marginals = passes.posteriors(len(self.lattice.word)), {}
+        for name in names or self.hidden:
+            place = self.hidden[name] if name in self.hidden else place_of(name, self.steps)
             options = slice(*self.lattice.first_option[place : place + 2])
-            marginals[name] = np.zeros(self.table.trie.word_count)
+            marginals[name] = np.zeros(self.word_count)
             marginals[name][self.lattice.word[options]] = posterior[options]
         return marginals
 
-    def _states(self, words: list[int]) -> dict[str, int]:
-        return {f"W{i + 1}": words[i] for i in self.hidden}
+    def _states(self, options: np.ndarray) -> dict[str, int]:
+        words = self.lattice.word[options].tolist()
+        return {name: words[place] for name, place in self.hidden.items()}
+
+    def _samples(self, options: np.ndarray) -> dict[str, np.ndarray]:
+        words = self.lattice.word[options[-len(self.steps) :]]
+        return {name: words[place] for name, place in self.hidden.items()}
 
     def __str__(self) -> str:
+        method, *rest = self.unfolding.describe_method(self._passes()).splitlines()
         widths = np.diff(self.lattice.first_option)
-        lines = [
-            f"  W{i + 1}: {widths[i]:,} values, about {self.messages[i]:,} stored contexts"
-            for i in self.hidden
-        ]
-        megabytes = sum(self.messages) * BYTES_PER_CELL / 1e6
-        size = f"Largest factor: {max(self.messages):,} entries; {megabytes:,.1f} MB in all."
-        return "\n".join([self._method(), *lines, size])
-
-
-def require_likelihood(is_sound: bool) -> None:
-    if not is_sound:
-        raise LmkitError("a likelihood must be finite, and not negative")
+        lines = [f"  {name}: {widths[place]:,} values" for name, place in self.hidden.items()]
+        return "\n".join([method, *lines, *rest])
 
 
 def place_of(name: str, steps: list[Step]) -> int:

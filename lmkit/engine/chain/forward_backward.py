@@ -1,4 +1,4 @@
-"""Forward-backward and k-best Viterbi on a trellis. Sums and maxima share the forward pass.
+"""Forward-backward, k-best Viterbi and sampling on cells. Sums and maxima share the forward pass.
 
 A cell's *mass* is that of the paths for which it is the longest stored context. A word takes the
 longest context that stores it, so an arc is fed by its source and by every cell that backs off to
@@ -198,12 +198,12 @@ class _Highers(NamedTuple):
 
     first: np.ndarray
     following: np.ndarray
-    bound: np.ndarray  # the most mass that reaches a cell's lower cell through it
+    bound: np.ndarray  # the mass that reaches a cell's lower cell through it: all, or the most
 
 
 @kernel
 def _link_highers(
-    table: BackoffTable, cells: np.ndarray, mass: np.ndarray, spare: np.ndarray
+    table: BackoffTable, cells: np.ndarray, mass: np.ndarray, spare: np.ndarray, maximize: bool
 ) -> _Highers:
     bound, links = spare[0], spare[1].view(np.int32)
     first, following = links[: len(mass)], links[len(mass) :]
@@ -213,7 +213,7 @@ def _link_highers(
         lower = cells[cell].lower
         if lower != NONE:
             bound[cell] *= backoff_or_one(table, cells[cell].node)
-            bound[lower] = max(bound[lower], bound[cell])
+            bound[lower] = _combine(bound[lower], bound[cell], maximize)
             following[cell], first[lower] = first[lower], cell
     return _Highers(first, following, bound)
 
@@ -236,7 +236,7 @@ def best_paths(
         if mass[cell] > 0:
             keep_best(beams[-1], k, (mass[cell], -cell, signed(NONE), 1.0))
 
-    highers = _link_highers(table, cells, mass, maxima.spare)
+    highers = _link_highers(table, cells, mass, maxima.spare, True)
     pending = [(0, 0.0)][:0]  # cells that feed an arc, each with the weight from there to the end
     endings, position = [(0.0, 0, 0, 0.0)][:0], NONE
     for span in range(len(lattice.end) - 1, -1, -1):
@@ -277,3 +277,57 @@ def best_paths(
         weights.append(score)
         paths.append(path)
     return weights, paths
+
+
+@kernel
+def draw(
+    table: BackoffTable,
+    lattice: Lattice,
+    trellis: Trellis,
+    sums: Forward,
+    ends: np.ndarray,
+    chances: np.ndarray,
+) -> np.ndarray:
+    """A column of options for each path back from the cells `ends`. `chances` are uniform."""
+    cells, mass, carry = trellis.cells, sums.mass, np.empty(len(lattice.word))
+    for span in range(len(lattice.end)):
+        carry[lattice.first_option[span] : lattice.first_option[span + 1]] = sums.carry[span]
+    highers = _link_highers(table, cells, mass, sums.spare, False)
+    options = np.full(chances.shape, NONE)
+    for path, arc in enumerate(ends):
+        place = len(chances) - 1
+        while cells[arc].option != NONE:
+            option = options[place, path] = cells[arc].option
+            inflow = mass[arc] / (carry[option] * _arc_weight(table, lattice, cells, arc))
+            arc = _feeder(table, cells, mass, highers, arc, chances[place, path] * inflow)
+            place -= 1
+    return options
+
+
+@leaf
+def _feeder(
+    table: BackoffTable,
+    cells: np.ndarray,
+    mass: np.ndarray,
+    highers: _Highers,
+    arc: int,
+    wanted: float,
+) -> int:
+    """The cell at which the flow into an arc adds up to `wanted`, or else the last that feeds it.
+
+    Those that store the arc's word are the sources of its own highers, and come in the same order.
+    """
+    cell, storing = signed(cells[arc].source), signed(highers.first[arc])
+    while wanted >= mass[cell] or mass[cell] <= 0:
+        wanted, higher, chosen = wanted - mass[cell], signed(highers.first[cell]), NONE
+        while higher != NONE and (wanted >= 0 or chosen == NONE):
+            if storing != NONE and cells[storing].source == higher:
+                storing = signed(highers.following[storing])
+            elif highers.bound[higher] > 0:
+                wanted, chosen = wanted - highers.bound[higher], higher
+            higher = signed(highers.following[higher])
+        if chosen == NONE:
+            break
+        wanted = (wanted + highers.bound[chosen]) / backoff_or_one(table, cells[chosen].node)
+        cell, storing = chosen, NONE
+    return cell

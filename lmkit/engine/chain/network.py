@@ -11,13 +11,12 @@ import numpy as np
 from lmkit.display.drawing import Drawing
 from lmkit.display.tables import Described
 from lmkit.engine.chain import backoff, best_next
+from lmkit.engine.chain.automaton import Contexts
 from lmkit.engine.chain.backoff import BackoffFactor, BackoffTable
 from lmkit.engine.chain.cards import observed_cards, step_cards
-from lmkit.engine.chain.elimination import LatticePlan, StepsPlan, require_likelihood
+from lmkit.engine.chain.elimination import Elimination, StepsPlan
 from lmkit.engine.chain.joint import ConditioningPlan
-from lmkit.engine.chain.lattices import Lattices, LatticesPlan
 from lmkit.engine.chain.separation import MOST_COMBINED, SeparatedPlan, independent_parts
-from lmkit.engine.chain.trellis import Lattice
 from lmkit.engine.query import (
     Assignment,
     Batch,
@@ -29,10 +28,14 @@ from lmkit.engine.query import (
     Samples,
     Wish,
 )
+from lmkit.engine.sequences.lattice import Lattice, Lattices, require_likelihood
+from lmkit.engine.sequences.network import LatticePlan, Transducer, Unfolding
+from lmkit.engine.sequences.plan import BatchPlan
+from lmkit.engine.sequences.unfolding import NO_BEAM, Beam
 from lmkit.engine.table import log10
 from lmkit.engine.top_k import largest
 from lmkit.engine.variables import Variable
-from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError
+from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError, require_positive
 from lmkit.runtime.kernels import bound, pieces, specialized
 from lmkit.runtime.memory import require_memory
 
@@ -53,17 +56,27 @@ class Chain:
     - a list with a `Step` for each of W1..Wn: a value, a range of values, or a likelihood;
     - a `Slice`;
     - a `Lattice`, whose marginals are those of its "options";
+    - a list of lattices or of lists of steps, which gets a list of answers;
     - `Lattices`, for a `Mixture`.
 
     Variables after the last evidence are barren, and so are never made.
     """
 
-    def __init__(self, table: BackoffTable, states: Sequence[str], start: int) -> None:
-        self.table, self.states, self.start = table, states, start
+    def __init__(
+        self, table: BackoffTable, states: Sequence[str], start: int, beam: Beam = NO_BEAM
+    ) -> None:
+        self.table, self.states, self.start, self.beam = table, states, start, beam
         self.order, self.word_count = table.trie.order, table.trie.word_count
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.table, self.states, self.start)
+        return type(self), (self.table, self.states, self.start, self.beam)
+
+    def with_beam(self, width: int, margin: float = 20.0) -> "Chain":
+        """The same, but a lattice or several hidden words keep only the best paths; see `Beam`."""
+        if not 0 < margin < math.inf:
+            raise LmkitError(f"a beam's margin is a positive number of nats, not {margin!r}")
+        beam = Beam(min(require_positive("width", width), NO_BEAM.width), float(margin))
+        return type(self)(self.table, self.states, self.start, beam)
 
     def plan(
         self, evidence: np.ndarray | Batch | Sequence[Any] | Lattice | Lattices, wish: Wish[Any]
@@ -80,9 +93,14 @@ class Chain:
             parents = [self._checked(parent) for parent in evidence.parents[-self.order :]]
             return SlicePlan(self, parents, self._checked(evidence.step), [], wish, is_set=True)
         if isinstance(evidence, Lattice):
-            return LatticePlan(self.table, self.start, evidence, wish)
+            lattice = evidence.checked(self.word_count)
+            is_fast = self._eliminates and Elimination.takes(lattice)
+            unfolding = Elimination(self.table, self.start) if is_fast else self.transducer
+            return LatticePlan(unfolding, lattice, wish)
         if isinstance(evidence, Lattices):
-            return LatticesPlan(self.table, self.start, evidence, wish)
+            return self.transducer.plan(evidence, wish)
+        if _is_list_of_queries(evidence):
+            return BatchPlan([self.plan(each, wish) for each in evidence])
         size = self.word_count  # most steps are plain values, and need no call
         steps: list[Any] = [
             s if type(s) is int and 0 <= s < size else self._checked(s) for s in evidence
@@ -103,21 +121,35 @@ class Chain:
             parts = independent_parts(steps, hidden, self.order - 1, self._can_open)
             if len(parts) > 1:
                 return SeparatedPlan(self, steps, parts, wish)
-        return StepsPlan(self.table, self.start, steps, wish)
+        return StepsPlan(self._unfolding_of, size, steps, wish)
+
+    @property
+    def _eliminates(self) -> bool:
+        return self.beam == NO_BEAM
+
+    def _unfolding_of(self, values: list[range | np.ndarray]) -> Unfolding:
+        if self._eliminates and all(map(len, values)):
+            return Elimination.of_steps(self.table, self.start, values)
+        return self.transducer
+
+    @cached_property
+    def transducer(self) -> Transducer:
+        machine = Contexts(self.table)
+        return Transducer.of(machine, machine.after(self.start), self.beam)
 
     def _can_open(self, words: list[int]) -> bool:
         return self.plan(words, Probability()).run() > -math.inf
 
     def describe(self, evidence: Any) -> str:
         """The observed words, with `_` for each hidden one."""
-        if isinstance(evidence, Batch | Slice | Lattice | Lattices):
+        if _is_compound(evidence):
             return type(evidence).__name__
         steps = map(self._checked, evidence)
         return " ".join(self.states[step] if isinstance(step, int) else "_" for step in steps)
 
     def draw(self, evidence: Any, names: tuple[str, ...] = ()) -> Drawing:
         """The words in a row, with the posteriors of the named ones, or of all that are hidden."""
-        if isinstance(evidence, Batch | Slice | Lattice | Lattices):
+        if _is_compound(evidence):
             raise LmkitError("a batch, a slice or a lattice cannot be drawn; pose one text")
         if not isinstance(evidence, np.ndarray):
             steps = list(map(self._checked, evidence))
@@ -188,6 +220,14 @@ class Chain:
         self, history: np.ndarray, following: np.ndarray, baseline: np.ndarray
     ) -> np.ndarray:
         return backoff.likelihoods(self.table, history, following, baseline)
+
+
+def _is_list_of_queries(evidence: Sequence[Any]) -> bool:
+    return len(evidence) > 0 and isinstance(evidence[0], (list, Lattice))
+
+
+def _is_compound(evidence: Any) -> bool:
+    return isinstance(evidence, Batch | Slice | Lattice | Lattices) or _is_list_of_queries(evidence)
 
 
 @dataclass(slots=True, repr=False)

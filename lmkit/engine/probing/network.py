@@ -1,36 +1,49 @@
-"""A chain over hash tables. It has the plans that only look n-grams up."""
+"""A chain over hash tables, which can be looked up but not listed."""
 
 from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
 
-from lmkit.engine.chain.network import Chain, Slice
+from lmkit.engine.chain.network import Chain
 from lmkit.engine.probing import table as probing
-from lmkit.engine.probing.table import unlistable
-from lmkit.engine.query import Batch, Best, Marginals, Plan, Probability, Samples, Wish
+from lmkit.engine.probing.automaton import ProbingAutomaton
+from lmkit.engine.probing.table import NO_WORD, unlistable
+from lmkit.engine.query import Batch, Wish
+from lmkit.engine.sequences.lattice import Lattice
+from lmkit.engine.sequences.network import Transducer
+from lmkit.engine.sequences.passes import TrellisPasses
+from lmkit.engine.sequences.unfolding import NO_BEAM, Beam
+from lmkit.runtime.errors import QueryTooLargeError
 from lmkit.runtime.kernels import specialized
 
 
+class _HashedTransducer(Transducer):
+    def summed(self, lattice: Lattice, wish: Wish[Any]) -> TrellisPasses:
+        try:
+            return super().summed(lattice, wish)
+        except QueryTooLargeError:
+            if self.beam != NO_BEAM:
+                raise
+            raise QueryTooLargeError(str(unlistable("sum over blanks so close"))) from None
+
+
 class ProbingChain(Chain):
-    """At most one variable may be hidden: eliminating more goes through the stored contexts."""
+    """Several hidden words are tried one by one in each state, as no row can be listed."""
 
     table: Any  # a ProbingTable
+    _eliminates = False
 
-    def __init__(self, table: probing.ProbingTable, states: Any, start: int) -> None:
-        self.table, self.states, self.start = table, states, start
+    def __init__(
+        self, table: probing.ProbingTable, states: Any, start: int, beam: Beam = NO_BEAM
+    ) -> None:
+        self.table, self.states, self.start, self.beam = table, states, start, beam
         self.order, self.word_count = table.order, len(table.numbers)
 
-    def plan(self, evidence: Any, wish: Wish[Any]) -> Plan[Any]:
-        if not isinstance(evidence, (np.ndarray, Batch, Slice)):
-            if type(evidence) not in (list, tuple):
-                raise unlistable("search a lattice, as correcting does")
-            hidden = sum(isinstance(step, (range, np.ndarray)) for step in evidence)
-            if hidden > 1:
-                raise unlistable("sum over several blanks")
-            if not isinstance(wish, (Best, Marginals, Samples) if hidden else Probability):
-                raise unlistable(f"answer {type(wish).__name__} for this evidence")
-        return super().plan(evidence, wish)
+    @cached_property
+    def transducer(self) -> Transducer:
+        start = [int(self.table.numbers[self.start])] + [NO_WORD] * (self.order - 2)
+        return _HashedTransducer.of(ProbingAutomaton(self.table, self.start), start, self.beam)
 
     def unroll(self, length: int) -> NoReturn:
         raise unlistable("make a general network of them")

@@ -3,11 +3,12 @@
 Its state is a row of integers. Paths that reach the same row have the same future, and are merged.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
-from lmkit.runtime.kernels import leaf, signed
+from lmkit.runtime.kernels import kernel, leaf, signed
 from lmkit.runtime.overriding import overridable
 
 SILENT = 0  # in place of a symbol
@@ -27,6 +28,22 @@ def step(
     for i in range(len(before)):
         after[i] = before[i]
     return 0.0, word + 1
+
+
+@overridable
+@kernel
+def walk(machine: Any, state: np.ndarray, words: np.ndarray) -> float:
+    """Read some words, and change the state in place. Returns their log weight."""
+    return step_through(machine, state, words)
+
+
+@leaf
+def step_through(machine: Any, state: np.ndarray, words: np.ndarray) -> float:
+    """`walk`, for a machine whose `step` may be given one array as both states."""
+    log = 0.0
+    for word in words:
+        log += step(machine, state, word, state, -math.inf)[0]
+    return log
 
 
 @leaf

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lmkit.engine.sequences.trellis import Trellis, arcs_into
-from lmkit.runtime.kernels import kernel
+from lmkit.runtime.kernels import kernel, leaf
 
 
 @kernel
@@ -23,22 +23,18 @@ def ending(trellis: Trellis) -> tuple[np.ndarray, float]:
     return posteriors, peak + math.log(total)
 
 
-@kernel
-def node_posteriors(trellis: Trellis) -> np.ndarray:
-    posteriors, _ = ending(trellis)
+@leaf
+def pass_back(trellis: Trellis, nodes: np.ndarray, options: np.ndarray) -> None:
+    """From the posteriors of the last position's nodes, add up those of all the others.
+
+    And those of the options, unless that array is empty.
+    """
     for position in range(len(trellis.first_node) - 2, 0, -1):
         for arc in arcs_into(trellis, position):
-            posteriors[arc.source] += arc.share * posteriors[arc.target]
-    return posteriors
-
-
-@kernel
-def option_posteriors(trellis: Trellis, nodes: np.ndarray, options: int) -> np.ndarray:
-    posteriors = np.zeros(options)
-    for position in range(1, len(trellis.first_node) - 1):
-        for arc in arcs_into(trellis, position):
-            posteriors[arc.option] += arc.share * nodes[arc.target]
-    return posteriors
+            flow = arc.share * nodes[arc.target]
+            nodes[arc.source] += flow
+            if len(options):
+                options[arc.option] += flow
 
 
 @kernel

@@ -1,22 +1,23 @@
-"""A network whose one factor is a state machine, and the plan that answers every wish of it."""
+"""A network whose one factor is a state machine, and its plans for a lattice."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from lmkit.display.tables import Described
-from lmkit.engine.query import Assignment, Best, Marginals, Probability, Samples, Wish
-from lmkit.engine.sequences import best, marginals, samples
-from lmkit.engine.sequences.lattice import EMPTY, Lattice
+from lmkit.engine.query import Marginals, Plan, Samples, Wish
+from lmkit.engine.sequences import best, marginals
+from lmkit.engine.sequences.conditionals import ConditionalsPlan
+from lmkit.engine.sequences.lattice import EMPTY, Lattice, Lattices
 from lmkit.engine.sequences.machine import SILENT
-from lmkit.engine.sequences.trellis import MOST_ARCS, REMEDY, Trellis
+from lmkit.engine.sequences.passes import TrellisPasses, ranked
+from lmkit.engine.sequences.plan import BatchPlan, Passes, SequencePlan
+from lmkit.engine.sequences.trellis import Trellis
 from lmkit.engine.sequences.unfolding import NO_BEAM, Beam, unfold
-from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError, QueryTooLargeError
+from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.handles import Handle, held
-from lmkit.runtime.kernels import in_parallel
 from lmkit.runtime.memory import require_memory
 
 ARCS_PER_POSITION = 512  # a first guess; room that is not used costs nothing
@@ -50,7 +51,7 @@ class Alignments(Wish[Aligned]):
 
 @dataclass(frozen=True)
 class Transducer:
-    """Its evidence is a `Lattice`, or a list of them, which gets a list of answers."""
+    """Its evidence is a `Lattice`; a list of them, which gets a list of answers; or `Lattices`."""
 
     machine: Handle
     start: np.ndarray  # the state
@@ -60,54 +61,82 @@ class Transducer:
     def of(cls, machine: Any, start: Sequence[int], beam: Beam = NO_BEAM) -> "Transducer":
         return cls(held(machine), np.array(start, np.int64), beam)
 
-    def plan(self, evidence: Lattice | list[Lattice], wish: Wish[Any]) -> "SequencePlan":
-        if not isinstance(wish, Probability | Marginals | Best | Samples | Alignments):
-            raise LmkitError(
-                f"a lattice answers Probability, Marginals, Best or Samples, not {wish}"
-            )
-        if isinstance(wish, Marginals) and set(wish.names) - {"options"}:
-            raise LmkitError("a lattice has no fixed variables; ask for the marginals of 'options'")
-        return SequencePlan(self, evidence, wish)
+    def plan(self, evidence: Lattice | list[Lattice] | Lattices, wish: Wish[Any]) -> Plan[Any]:
+        if isinstance(evidence, Lattices):
+            return ConditionalsPlan(self.machine, self.start, self.beam, evidence, wish)
+        if not isinstance(evidence, Lattice):
+            return BatchPlan([self.plan(each, wish) for each in evidence])
+        if isinstance(wish, Alignments):
+            return AlignmentsPlan(self, evidence, wish)
+        return LatticePlan(self, evidence, wish)
 
-
-@dataclass(slots=True, repr=False)
-class SequencePlan(Described):
-    network: Transducer
-    evidence: Lattice | list[Lattice]
-    wish: Wish[Any]
-
-    def run(self) -> Any:
-        if isinstance(self.evidence, Lattice):
-            return self._answer(self.evidence)
-        return in_parallel(self._answer, self.evidence)
-
-    def _answer(self, lattice: Lattice) -> Any:
-        trellis = self._unfolded(lattice)
-        if isinstance(self.wish, Probability):
-            return marginals.ending(trellis)[1] / math.log(10)
-        if trellis.first_node[-2] == trellis.first_node[-1]:
-            raise ImpossibleEvidenceError("the model gives the evidence probability zero")
-        nodes = marginals.node_posteriors(trellis)
-        match self.wish:
-            case Marginals():
-                return {"options": marginals.option_posteriors(trellis, nodes, len(lattice.word))}
-            case Best(k):
-                search = best.Search(k, Beam(k, math.inf), False, len(trellis.first_node) - 2)
-                found = _best(trellis, nodes, search)
-                return [Assignment(_named(lattice.word[path[0]]), p) for p, path in found]
-            case Samples(count, seed):
-                return _samples(trellis, nodes, lattice, count, np.random.default_rng(seed))
-            case Alignments(k, cut):
-                return self._aligned(trellis, nodes, k, cut)
-
-    def _unfolded(self, lattice: Lattice) -> Trellis:
+    def summed(self, lattice: Lattice, _wish: Wish[Any]) -> TrellisPasses:
         """How many states the evidence reaches shows only now, so the room may have to grow."""
-        network, positions = self.network, int(lattice.end[-1]) + 1
+        positions = int(lattice.end[-1]) + 1
         room = min(ARCS_PER_POSITION * (positions + 16), FIRST_ROOM)
-        trellis, done = Trellis.opening(network.start, positions, room), 1
-        while (done := unfold(network.machine, lattice, network.beam, trellis, done)) < positions:
+        trellis, done = Trellis.opening(self.start, positions, room), 1
+        while (done := unfold(self.machine, lattice, self.beam, trellis, done)) < positions:
             trellis = trellis.with_room(2 * len(trellis.arcs), done)
-        return trellis
+        return TrellisPasses(trellis)
+
+    def describe_method(self, passes: str) -> str:
+        return f"Plan: pass a message for each state of the machine; {passes}.{self.beam.caveat}"
+
+
+class Unfolding(Protocol):
+    """A way to compose a lattice with a network."""
+
+    def summed(self, lattice: Lattice, wish: Wish[Any], /) -> Passes: ...
+
+    def describe_method(self, passes: str) -> str: ...
+
+
+class LatticePlan(SequencePlan):
+    """The answer has the posteriors of the "options", or the words W1, W2, ... of some paths."""
+
+    def __init__(self, unfolding: Unfolding, lattice: Lattice, wish: Wish[Any]) -> None:
+        super().__init__(wish)
+        self.unfolding, self.lattice = unfolding, lattice
+        if isinstance(wish, Marginals):
+            self._require_variables(wish.names)
+        if isinstance(wish, Samples):
+            positions = int(lattice.end[-1]) + 1
+            require_memory(40 * positions * min(wish.count, 10**30), "draw fewer samples")
+
+    def _require_variables(self, names: tuple[str, ...]) -> None:
+        if set(names) - {"options"}:
+            raise LmkitError("a lattice has no fixed variables; ask for the marginals of 'options'")
+
+    def _forward(self) -> Passes:
+        return self.unfolding.summed(self.lattice, self.wish)
+
+    def _marginals(self, passes: Passes, _names: tuple[str, ...]) -> dict[str, np.ndarray]:
+        return {"options": passes.posteriors(len(self.lattice.word))}
+
+    def _states(self, options: np.ndarray) -> dict[str, int]:
+        words = self.lattice.word[options]
+        return {f"W{i + 1}": word for i, word in enumerate(words[words != EMPTY].tolist())}
+
+    def _samples(self, options: np.ndarray) -> dict[str, np.ndarray]:
+        """As far as the longest goes. A shorter one has EMPTY after its end."""
+        words = np.where(options < 0, EMPTY, self.lattice.word[options])
+        words = np.take_along_axis(words, np.argsort(words == EMPTY, axis=0, kind="stable"), axis=0)
+        return {f"W{i + 1}": row for i, row in enumerate(words) if (row != EMPTY).any()}
+
+    def __str__(self) -> str:
+        return (
+            f"Evidence: a lattice of {len(self.lattice.end):,} spans with "
+            f"{len(self.lattice.word):,} options.\n{self.unfolding.describe_method(self._passes())}"
+        )
+
+
+class AlignmentsPlan(LatticePlan):
+    def __init__(self, network: Transducer, lattice: Lattice, wish: Alignments) -> None:
+        super().__init__(network, lattice, Marginals())
+        self.network, self.k, self.cut = network, wish.k, wish.cut
+
+    def _read(self, passes: TrellisPasses) -> Aligned:
+        return self._aligned(passes.trellis, passes.pass_back()[0], self.k, self.cut)
 
     def _aligned(self, trellis: Trellis, nodes: np.ndarray, k: int, cut: range | None) -> Aligned:
         position, last, rest = len(trellis.first_node) - 2, nodes, self.network
@@ -118,58 +147,8 @@ class SequencePlan(Described):
         narrow = Beam(2 * k + SPARE_STRINGS, NEGLIGIBLE if k == 1 else math.inf)
         search = best.Search(k, NO_BEAM if rest.beam == NO_BEAM else narrow, True, position)
         alignments = []
-        for probability, (options, symbols, positions) in _best(trellis, last, search):
+        for log, (options, symbols, positions) in ranked(trellis, last, search):
             symbols, positions = symbols[written := symbols != SILENT], positions[written]
             confidences = marginals.symbol_posteriors(trellis, nodes, symbols, positions)
-            alignments.append(Alignment(probability, options, positions, confidences))
+            alignments.append(Alignment(math.exp(log), options, positions, confidences))
         return Aligned(alignments, position, rest)
-
-    def __str__(self) -> str:
-        lattices = [self.evidence] if isinstance(self.evidence, Lattice) else self.evidence
-        spans, options = (sum(len(each[i]) for each in lattices) for i in (1, 3))
-        width, margin, _ = self.network.beam
-        lines = [
-            f"Evidence: {len(lattices):,} lattice{'s' * (len(lattices) != 1)} of {spans:,} spans "
-            f"with {options:,} options.",
-            "Plan: pass messages from left to right, one for each state of the machine"
-            + ("." if isinstance(self.wish, Probability) else "; then read the answer backwards."),
-        ]
-        if self.network.beam != NO_BEAM:
-            lines.append(
-                f"It is not exact: a position keeps the best {width:,} within {margin:g} nats."
-            )
-        return "\n".join(lines)
-
-
-def _best(
-    trellis: Trellis, last: np.ndarray, search: best.Search
-) -> list[tuple[float, np.ndarray]]:
-    """Each with its posterior, likeliest first."""
-    room = 64 * len(trellis.first_node)
-    while (found := best.best(trellis, last, search, endings := np.empty(room, best.ENDING))) == [
-        best.NONE
-    ]:
-        if (room := 4 * room) > MOST_ARCS:
-            raise QueryTooLargeError(
-                f"there are too many answers to rank; ask for fewer, or {REMEDY}"
-            )
-        require_memory(room * best.ENDING.itemsize, "ask for fewer answers")
-    ranked = sorted(zip(endings["log_mass"][found].tolist(), found, strict=True), reverse=True)
-    return [(min(math.exp(log), 1.0), best.path_of(endings, ending)) for log, ending in ranked]
-
-
-def _samples(
-    trellis: Trellis, nodes: np.ndarray, lattice: Lattice, count: int, random: "np.random.Generator"
-) -> dict[str, np.ndarray]:
-    """By W1, W2, ..., as far as the longest goes. A shorter one has EMPTY after its end."""
-    positions, last = len(trellis.first_node) - 1, trellis.last_nodes
-    require_memory(40 * positions * min(count, 10**30), "draw fewer samples")
-    ends = last.start + random.choice(last.stop - last.start, count, p=nodes[last])
-    options = samples.draw(trellis, ends, random.random((positions, count)))
-    words = np.where(options == samples.NONE, EMPTY, lattice.word[options])
-    words = np.take_along_axis(words, np.argsort(words == EMPTY, axis=0, kind="stable"), axis=0)
-    return {f"W{i + 1}": row for i, row in enumerate(words) if (row != EMPTY).any()}
-
-
-def _named(words: np.ndarray) -> dict[str, int]:
-    return {f"W{i + 1}": word for i, word in enumerate(words[words != EMPTY].tolist())}

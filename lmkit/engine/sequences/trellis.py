@@ -45,19 +45,20 @@ class Trellis(NamedTuple):
 
     def with_room(self, room: int, positions: int) -> "Trellis":
         """For so many nodes and arcs, with those of the first `positions`."""
-        if room > MOST_ARCS:
-            raise QueryTooLargeError(f"this search has over {MOST_ARCS:,} arcs; {REMEDY}")
         width = self.states.shape[1]
-        require_memory(room * (ARC.itemsize + 8 * width + 32), REMEDY)
+        require_room(room, width)
         nodes, arcs = self.first_node[positions], self.first_arc[positions]
         larger = np.empty((room, width), np.int64), np.empty(room), np.empty(room, ARC)
         for new, old, size in zip(larger, self[2:], (nodes, nodes, arcs), strict=True):
             new[:size] = old[:size]
         return Trellis(self.first_node, self.first_arc, *larger)
 
-    @property
-    def last_nodes(self) -> slice:
-        return slice(*self.first_node[-2:].tolist())
+
+def require_room(room: int, width: int) -> None:
+    """For so many arcs, and as many nodes whose states have `width` numbers."""
+    if room > MOST_ARCS:
+        raise QueryTooLargeError(f"this search has over {MOST_ARCS:,} arcs; {REMEDY}")
+    require_memory(room * (ARC.itemsize + 8 * width + 32), REMEDY)
 
 
 @inlined

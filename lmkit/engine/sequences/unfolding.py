@@ -27,6 +27,12 @@ class Beam(NamedTuple):
     margin: float
     narrowing: float = 0.0
 
+    @property
+    def caveat(self) -> str:
+        """For a printed plan."""
+        kept = f"a position keeps the best {self.width:,} within {self.margin:g} nats"
+        return "" if self == NO_BEAM else f"\nIt is not exact: {kept}."
+
 
 NO_BEAM = Beam(2**62, math.inf)
 
@@ -55,7 +61,7 @@ class _Draft(NamedTuple):
 def unfold(handle: Any, lattice: Lattice, beam: Beam, trellis: Trellis, position: int) -> int:
     """Fill in the trellis from a position on. Returns the first that it has no room for."""
     first_node, width = trellis.first_node, trellis.states.shape[1]
-    draft, last = _draft(signed(1024), width), 0
+    draft, last = _draft(min(16 * len(lattice.word), 1024), width), 0
     while last < len(lattice.end) and lattice.end[last] < position:
         last += 1
     while position < len(first_node) - 1:
@@ -155,6 +161,11 @@ def _choose(
 ) -> None:
     """Number the candidates within the beam, about the best first, by a counting sort."""
     candidates, ranks, base = draft.candidates[:count], draft.ranks, trellis.first_node[position]
+    if beam.margin == math.inf and count <= beam.width:  # all are kept, and in any order
+        for i, candidate in enumerate(candidates):
+            candidate.node, draft.slots[candidate.slot] = base + i, 0
+        trellis.first_node[position + 1] = base + count
+        return
     for i in range(len(ranks)):
         ranks[i] = 0
     for candidate in candidates:

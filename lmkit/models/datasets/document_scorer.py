@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmkit.engine.chain.backoff import log_product, to_log10
+from lmkit.engine.chain.backoff import to_log10
 from lmkit.engine.query import Batch, Query
+from lmkit.engine.table import log_product
 from lmkit.models.datasets.repetition import is_repetitive
 from lmkit.models.language_model import LanguageModel
 from lmkit.models.scorer import PROBABILITY

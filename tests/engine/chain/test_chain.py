@@ -1,5 +1,6 @@
 import itertools
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,8 +10,8 @@ from three_ways import CLOSE, check_best, check_chain
 from lmkit.engine.chain.compact.table import CompactTable
 from lmkit.engine.chain.network import Chain
 from lmkit.engine.chain.separation import SeparatedPlan, best_together
-from lmkit.engine.chain.trellis import Lattice
 from lmkit.engine.query import Assignment, Batch, Best, Marginals, Probability, Query, Samples
+from lmkit.engine.sequences.lattice import Lattice
 from lmkit.engine.top_k import largest
 from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError, QueryTooLargeError
 
@@ -34,7 +35,10 @@ def test_three_ways_agree(seed, compact):
     size = int(random.integers(4, 7))
     chain = random_backoff(random, order=1 + seed % 4, size=size).chain()
     steps = [random_step(random, size) for _ in range(random.integers(1, 6))]
-    check_chain(compacted(chain) if compact else chain, steps, k=int(random.integers(1, 9)))
+    chain, k = compacted(chain) if compact else chain, int(random.integers(1, 9))
+    check_chain(chain, steps, k)
+    if seed % 3 == 0:  # a beam that drops nothing, so the table is stepped through as a machine
+        check_chain(chain.with_beam(10**6, 700), steps, k)
 
 
 @pytest.mark.parametrize("order", [1, 2, 3])
@@ -151,6 +155,19 @@ def test_samples_follow_the_posterior():
     drawn = Query(chain, steps, Samples(20_000, seed=1)).run()["W3"]
     posterior = Query(chain, steps, Marginals()).run()["W3"]
     assert np.bincount(drawn, minlength=6) / 20_000 == pytest.approx(posterior, abs=0.015)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_samples_of_several_words_follow_their_joint(seed):
+    chain = random_backoff(np.random.default_rng(seed), order=1 + seed % 4, size=5).chain()
+    steps, count = [range(2, 5), np.array([1, 0, 2, 0.5, 1]), 3, range(2, 5), range(5)], 20_000
+    if Query(chain, steps, Probability()).run() > -math.inf:
+        exact = {(*states.values(),): p for states, p in Query(chain, steps, Best(999)).run()}
+        drawn = Query(chain, steps, Samples(count, seed)).run()
+        counts = Counter(zip(*(each.tolist() for each in drawn.values()), strict=True))
+        assert list(drawn) == ["W1", "W2", "W4", "W5"]
+        assert counts.keys() <= exact.keys()
+        assert {words: counts[words] / count for words in exact} == pytest.approx(exact, abs=0.015)
 
 
 @pytest.mark.parametrize("k", [1, 7, 5000])

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lmkit
-from lmkit.engine.query import Best, Joint, Marginals, Probability, Query, Samples
+from lmkit.engine.query import Best, Conditionals, Joint, Marginals, Probability, Query, Samples
 from lmkit.engine.sequences import network
-from lmkit.engine.sequences.lattice import EMPTY, Lattice
+from lmkit.engine.sequences.lattice import EMPTY, Lattice, Lattices
 from lmkit.engine.sequences.network import Alignments, Transducer
 from lmkit.engine.sequences.unfolding import Beam
 
@@ -60,17 +60,18 @@ def enumerated(lattice):
     return {path: weight / total for path, weight in weights.items()}, strings, total
 
 
+@pytest.mark.parametrize("chain", [CHAIN, MODEL.chain, MODEL.chain.with_beam(1000, 700)])
 @given(lattices())
-def test_every_wish(lattice):
+def test_every_wish(chain, lattice):
     posteriors, strings, total = enumerated(lattice)
-    assert Query(CHAIN, lattice, Probability()).run() == pytest.approx(math.log10(total), abs=1e-5)
+    assert Query(chain, lattice, Probability()).run() == pytest.approx(math.log10(total), abs=1e-5)
 
     taken = [
         sum(p for path, p in posteriors.items() if i in path) for i in range(len(lattice.word))
     ]
-    assert Query(CHAIN, lattice, Marginals()).run()["options"] == pytest.approx(taken, abs=1e-5)
+    assert Query(chain, lattice, Marginals()).run()["options"] == pytest.approx(taken, abs=1e-5)
 
-    best = Query(CHAIN, lattice, Best(4)).run()
+    best = Query(chain, lattice, Best(4)).run()
     assert [p for _, p in best] == pytest.approx(sorted(posteriors.values())[:-5:-1], abs=1e-5)
     for states, probability in best:
         own = [
@@ -85,10 +86,53 @@ def test_every_wish(lattice):
         expected, abs=1e-5
     )
 
-    drawn = list(Query(CHAIN, lattice, Samples(4000, 0)).run().values())
+    drawn = list(Query(chain, lattice, Samples(4000, 0)).run().values())
     counts = Counter(tuple(row[row != EMPTY].tolist()) for row in np.reshape(drawn, (-1, 4000)).T)
     assert counts.keys() <= strings.keys()
     assert {s: counts[s] / 4000 for s in strings} == pytest.approx(dict(strings), abs=0.04)
+
+
+@given(st.lists(lattices(), min_size=1, max_size=3), st.integers(0, 9))
+def test_lattices_under_several_likelihoods(batch, seed):
+    start, end, _, word, _ = map(np.concatenate, zip(*batch, strict=True))
+    first_span = np.cumsum([0, *(len(each.end) for each in batch)])
+    first_option = np.cumsum([0, *np.concatenate([np.diff(each.first_option) for each in batch])])
+    rows = np.random.default_rng(seed).choice([0, 1e-60, 0.3, 1, 4], (3, len(word)))
+    together = Lattices(first_span, start, end, first_option, word, rows)
+    log10, (posteriors, offsets) = Query(MODEL.chain, together, Conditionals()).run()
+    for (state, item), log in np.ndenumerate(log10):
+        options = slice(*offsets[item : item + 2])
+        alone = batch[item]._replace(likelihood=rows[state, options])
+        assert log == pytest.approx(Query(CHAIN, alone, Probability()).run())
+        if log > -math.inf:
+            expected = Query(CHAIN, alone, Marginals()).run()["options"]
+            assert posteriors[state, options] == pytest.approx(expected)
+
+
+def test_a_long_window_outgrows_its_room_and_does_not_underflow():
+    short, long = blanks(2), blanks(3000)
+    start, end, _, word, _ = map(np.concatenate, zip(short, long, strict=True))
+    rows = np.outer([1, 1e-9], np.ones(len(word)))
+    together = Lattices(np.array([0, 2, 3002]), start, end, 3 * np.arange(3003), word, rows)
+    log10, (posteriors, _) = Query(MODEL.chain, together, Conditionals()).run()
+    whole = Query(MODEL.chain, long, Probability()).run()
+    assert log10[:, 1] == pytest.approx([whole, whole - 9 * 3000])
+    assert posteriors.reshape(-1, 3).sum(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"word": [3, 4, 5, 3, 4, 99]},
+        {"end": [2, 1]},
+        {"start": [0, 2]},
+        {"first_option": [0, 3, 9]},
+        {"likelihood": [1, 1, 1, 1, 1, math.nan]},
+    ],
+)
+def test_a_chain_refuses_a_malformed_lattice(change):
+    with pytest.raises(lmkit.LmkitError, match="likelihood"):
+        Query(MODEL.chain, blanks(2)._replace(**change), Best()).run()
 
 
 def blanks(count):

@@ -67,6 +67,18 @@ def test_a_probing_file_answers_as_its_arpa_does(probing, arpa):
     assert lmkit.Keyboard(probing).suggest("the c")[0].text == "cat"
 
 
+def test_hashes_answer_several_blanks_and_lattices(probing, arpa, monkeypatch):
+    for text in "the _ _ on", "_ cat _ on the _":
+        found, expected = probing.fill(text), arpa.fill(text)
+        assert [p for _, p in found] == pytest.approx([p for _, p in expected], rel=1e-4)
+    for model in probing, arpa:
+        corrected = lmkit.Corrector(model).correct("the catt sat on teh mat")
+        assert corrected.text == "the cat sat on the mat"
+    monkeypatch.setattr("lmkit.engine.sequences.trellis.MOST_ARCS", 50)
+    with pytest.raises(lmkit.QueryTooLargeError, match="only hashes"):
+        probing.fill("the _ _ on")
+
+
 @pytest.mark.parametrize("place", range(3))
 def test_a_hidden_word_equals_enumeration(probing, arpa, place):
     size, steps = len(arpa.vocabulary), arpa.vocabulary.ids(["the", "dog", "sat"]).tolist()
@@ -83,12 +95,10 @@ def test_a_hidden_word_equals_enumeration(probing, arpa, place):
         lambda model: model.ngrams(),
         lambda model: model.save("copy.lm"),
         lambda model: model.save("copy.arpa"),
-        lambda model: model.fill("the _ _ on"),
         lambda model: model.save("copy.lm", compact=True),
         lambda model: lmkit.write_query(model.pose("the _ sat"), "query.bif"),
         lambda model: lmkit.prune(model, 100),
         lambda model: lmkit.mix(model, lmkit.train(["a b"])),
-        lambda model: lmkit.Corrector(model).correct("the catt sat on teh mat"),
     ],
 )
 def test_what_hashes_cannot_do(probing, call, tmp_path, monkeypatch):
