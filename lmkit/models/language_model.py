@@ -16,14 +16,7 @@ from lmkit.display.tables import Results, html_table
 from lmkit.engine.chain.elimination import Step
 from lmkit.engine.chain.network import Chain, Slice
 from lmkit.engine.chain.separation import best_together
-from lmkit.engine.query import (
-    Assignment,
-    Best,
-    Marginals,
-    Query,
-    Samples,
-    States,
-)
+from lmkit.engine.query import Assignment, Best, Marginals, Query, Samples, States
 from lmkit.models import obscenities
 from lmkit.models.scorer import PROBABILITY, Scorer
 from lmkit.runtime.errors import LmkitError, require_positive, require_seed, require_text

@@ -55,14 +55,12 @@ class LetterModel:
 
         words = words.pick(np.arange(0, len(words), len(words) // MOST_WORDS + 1))
         ids, offsets = _spellings(_NO_WORDS, words.data)
-        ids, offsets = (
-            np.append(ids, [START, END]).astype(np.int32),
-            np.append(offsets, len(ids) + 2),
-        )
+        ids = np.append(ids, [START, END]).astype(np.int32)  # an empty word, in case of no other
+        offsets = np.append(offsets, len(ids))
         bytes_per_letter = (len(words.data) + 1) / (len(words.text) + 1)
         order = math.ceil(ORDER * round(bytes_per_letter, 2))
         table, _ = smooth(count_ngrams(Block(ids), FIRST_WORD + 256, order), smoother(KNESER_NEY))
-        taken = np.sum(10 ** log_probabilities(table, ids, offsets, START))  # the empty word's too
+        taken = np.sum(10 ** log_probabilities(table, ids, offsets, START))
         return cls(table, -math.log10(1 - taken))
 
     @classmethod

@@ -1,6 +1,7 @@
 """The probability of given text, under any model of sentences."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +14,7 @@ from lmkit.engine.chain.backoff import to_log10
 from lmkit.engine.chain.classes import ClassChain, Members
 from lmkit.engine.chain.network import Chain, ProductPlan
 from lmkit.engine.plate import Plate
-from lmkit.engine.query import (
-    Batch,
-    Probability,
-    Query,
-)
+from lmkit.engine.query import Batch, Probability, Query
 from lmkit.models.new_words import LetterModel, NewWords, english_letters, log10_novelty
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.kernels import in_order
@@ -54,15 +51,15 @@ class Summary:
 
     @property
     def perplexity(self) -> float:
-        return 10 ** (-self.log10 / self.tokens)
+        return _perplexity(self.log10, self.tokens)
 
     @property
     def conventional_perplexity(self) -> float:
-        return 10 ** (-self.log10_conventional / self.tokens)
+        return _perplexity(self.log10_conventional, self.tokens)
 
     @property
     def perplexity_without_unknown(self) -> float:
-        return 10 ** (-self.log10_known / (self.tokens - self.unknown))
+        return _perplexity(self.log10_known, self.tokens - self.unknown)
 
 
 class Scorer:
@@ -167,6 +164,13 @@ class Scorer:
     @property
     def _class_chain(self) -> ClassChain:
         return ClassChain(self.chain, "letters")
+
+
+def _perplexity(log10: float, tokens: int) -> float:
+    try:
+        return 10 ** (-log10 / tokens)
+    except OverflowError:  # one long string of junk can be spelled at that cost
+        return math.inf
 
 
 def _without_blanks(lines: list[Text]) -> list[Text]:

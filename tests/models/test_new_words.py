@@ -57,6 +57,13 @@ def test_another_language_is_perplexing(english):
     assert other.perplexity > 1000 * own.perplexity
 
 
+def test_a_perplexity_too_large_for_a_float_is_infinite(english):
+    summary = english.summarize(["aGVsbG8gd29ybGQ" * 50])
+    assert summary.perplexity == math.inf
+    assert math.isfinite(summary.log10)
+    assert summary.conventional_perplexity == english.summarize(["<unk>"]).perplexity
+
+
 @pytest.mark.parametrize("length", [1, 2, 3, 4, 5])
 def test_the_numbers_of_a_shape_share_it(english, length):
     numbers = " ".join(f"{number:0{length}}" for number in range(10**length))
