@@ -128,7 +128,8 @@ class Origin(NamedTuple):
             raise self._lost(f"cannot be read here ({error.strerror})") from None
         version = status and (status.st_ino, status.st_size, status.st_mtime_ns)
         model = _reopened(version, *self)
-        if model.checksum != checksum:
+        # The built-in model is part of lmkit, so a pickle outlasts an upgrade of it.
+        if not model.is_built_in and model.checksum != checksum:
             raise self._lost("has changed since it was loaded")
         return model
 

@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -43,3 +44,8 @@ def test_its_contexts_sum_to_one(english):
 
 def test_a_pickled_copy_is_still_the_built_in_model(english):
     assert pickle.loads(pickle.dumps(english)).is_built_in
+
+
+def test_a_pickle_of_release_0_2_opens():
+    stored = Path(__file__).with_name("english-0.2.pickle").read_bytes()
+    assert pickle.loads(stored).score("born in 1987") == lmkit.load("english").score("born in 1987")
