@@ -44,13 +44,14 @@ class Scored(_Pair):
 def perplexities(
     model: NgramModel, texts: Iterable[str], *, field: str | None = None
 ) -> np.ndarray:
-    """The perplexity of each text or row, as `score_dataset` gives it; NaN for a blank one."""
+    """The perplexity of each text or row, as `score_dataset` gives it; NaN if None or blank."""
     texts = records.texts_of(texts, field)
     if isinstance(texts, str):
         raise LmkitError("expected many strings; put one in a list")
     if not isinstance(texts, Iterable):
         raise LmkitError(f"expected many strings, not {texts!r:.60}; for a file, use score_dataset")
-    scores = in_order(DocumentScorer([require_model(model)]), grouped(map(require_text, texts)))
+    texts = ("" if text is None else require_text(text) for text in texts)
+    scores = in_order(DocumentScorer([require_model(model)]), grouped(texts))
     return np.concatenate([np.empty(0), *(each.perplexity for [each] in scores)])
 
 

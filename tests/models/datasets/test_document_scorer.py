@@ -109,3 +109,8 @@ def test_a_small_vocabulary_does_not_win_what_no_model_knows(tmp_path):
         assert not lmkit.score_dataset(
             models, tmp_path / "a.jsonl", tmp_path / "b.jsonl", **wish
         ).kept
+
+
+def test_a_missing_text_has_no_perplexity():
+    found = perplexities(lmkit.load("english"), [None, "Payment complete"])
+    assert np.isnan(found).tolist() == [True, False]
