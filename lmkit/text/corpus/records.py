@@ -4,7 +4,7 @@ import io
 import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -102,13 +102,16 @@ def _json_lines(
     written: Iterable[str], name: str, wanted: str | None, extra: Sequence[str]
 ) -> Iterator[Record]:
     """The first record decides the field, and all must have it."""
-    field = None
+    field = names = None
     for number, line in enumerate(written, 1):
         if line and not line.isspace():
             place = f"{name}, line {number}"
             record = parse_json(line, name, number)
             field = json_field(record, wanted, place, extra) if field is None else field
-            yield Record(json_text(record, field, place), place, _json_extra(record, extra))
+            text = json_text(record, field, place)
+            if record.keys() != names:  # seldom, as most records have the last one's fields
+                names, others = record.keys(), _json_extra_fields(record, extra)
+            yield Record(text, place, _json_values(record, others) if others else {})
 
 
 def json_records(
@@ -135,7 +138,7 @@ def json_records(
 def mapped(record: Any, field: str | None, place: str, extra: Sequence[str]) -> Record:
     """A record that is given as a dictionary."""
     text = json_text(record, json_field(record, field, place, extra), place)
-    return Record(text, place, _json_extra(record, extra))
+    return Record(text, place, _json_values(record, _json_extra_fields(record, extra)))
 
 
 def parse_json(written: str, name: str, line: int) -> Any:
@@ -167,21 +170,18 @@ def _json_value(record: Any, field: str) -> Any:
     return record
 
 
-@lru_cache(maxsize=256)
-def _may_hold(names: tuple[str, ...], extra: tuple[str, ...]) -> bool:
-    return bool(_extra_fields(names, extra)) or any("." in name for name in extra)
+def _json_extra_fields(record: Any, extra: Sequence[str]) -> dict[str, str]:
+    dotted = {name: name for name in extra if "." in name}
+    return dotted | _extra_fields(tuple(record), tuple(extra))
 
 
-def _json_extra(record: Any, extra: Sequence[str]) -> dict[str, Any]:
-    if not _may_hold(tuple(record), tuple(extra)):  # as for most records that are trained on
-        return {}
-    found = {
-        name: record[each] for name, each in _extra_fields(tuple(record), tuple(extra)).items()
-    }
-    for name in extra:
-        if "." in name:
-            with suppress(KeyError, TypeError):
-                found[name] = _json_value(record, name)
+def _json_values(record: Any, fields: dict[str, str]) -> dict[str, Any]:
+    found = {}
+    for name, field in fields.items():
+        try:
+            found[name] = _json_value(record, field)
+        except (KeyError, TypeError):
+            continue
     return found
 
 

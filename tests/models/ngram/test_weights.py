@@ -114,6 +114,15 @@ def test_unrelated_fields_are_no_counts(other, tmp_path):
     assert lmkit.train(tmp_path / "a.jsonl").info()["sentences"] == 1
 
 
+def test_json_records_may_differ_in_their_fields(tmp_path):
+    log = tmp_path / "log.jsonl"
+    log.write_text('{"text": "a b", "count": 2}\n{"Count": 3, "text": "a c"}\n')
+    assert lmkit.train(log).info()["sentences"] == 5
+    log.write_text('{"text": "a b", "id": 2}\n{"text": "a c", "count": 3}\n')
+    with pytest.raises(lmkit.LmkitError, match="line 1: no 'count'"):
+        lmkit.train(log)
+
+
 def test_other_readers_of_corpora_take_each_row_once():
     [passage] = read_corpus([records([("a b", 0), ("c d", "1,5")])])
     assert passage == encoding.Passage("a b\n\nc d")
