@@ -48,6 +48,10 @@ _PROSE = re.compile(
     |rem(?:ark)?|note|claim|conjecture|solution)\*?""",
     re.VERBOSE,
 )
+# Markup of running text. An environment that has some is typeset, and is no listing.
+_TYPESET = re.compile(
+    r"\\(?:emph|text(?:bf|it)|[a-z]*ref|cite[pt]?)\{|[ ~]\$[^\s$][^$]*+(?<! )\$[ ,.]"
+)
 _BOUNDARY = re.compile(r"\\\\|\\%|%.*|\\(begin|end)\s*+\{([^{}]*+)\}")
 _LABELLED_ITEM = re.compile(r"(\\item\s?)\[((?:[^\[\]{}]|\{[^{}]*+\}){0,500}+)\]")
 _ENVIRONMENT = re.compile(r"\s*\{([^{}]*)\}")
@@ -74,7 +78,8 @@ def latex_prose(text: str) -> Prose:
     source = _VERBATIM.sub(
         lambda found: "." * len(found[0]) if found.lastgroup else found[0], mask.source
     )
-    mask.locked += (unknown := _unknown_environments(source))
+    unknown = [span for span in _unknown_environments(source) if not _TYPESET.search(source, *span)]
+    mask.locked += unknown
     listings = [(start, end) for start, end in unknown if _is_listing(source[start:end])]
     source = filled(source, listings, ".")
     mask.locked += [item.span(2) for item in _LABELLED_ITEM.finditer(source)]

@@ -16,18 +16,24 @@ from lmkit.text.prose.directives import ADMONITIONS, CHANGES, FIELD, HEADER, WIT
 from lmkit.text.prose.mask import INLINE, MARKUP, SHOWN, Mask, Prose, Span
 
 _INDENT = re.compile(r"^[ \t]*+(?:(?:[-*+]|[\w#]{1,3}[.)]|\.\.)[ \t]++)?", re.MULTILINE)
-# The commonest blocks, in their simplest forms. Docutils takes ten times as long to tell them.
-_FIRST_LINE = r"(?!\w++[.)]\s)(?:[^\W_]|``?\w|\*\*?\w).*+(?<!::)\n"
-_NEXT_LINE = r"(?=\S)(?=.*[^\W_]).*+(?<!::)\n"
+# The commonest blocks, in their simplest forms, which Docutils is slow to tell.
+_FIRST = (
+    r"(?!\w++[.)]\s)(?:[^\W_]|[`*\"(]{1,2}+[^\W_](?!\w*+\))|:[\w:]++`).*+"  # a paragraph's line
+)
+_NEXT = r"(?=\S)(?:[^\w\n]|_)*+\w.*+"
+_INDENTED = r"(?:\n++[ ].*+)*+\n"
+_ITEM_TEXT = rf"{_FIRST}(?:(?<!::)\n[ ][ ]{_NEXT})*+(?<!::)"
 _SIMPLE = re.compile(
-    rf"""(?:\A|(?<=\n\n))(?:
+    rf"""(?<![^\n])(?<![^\n]\n)(?:
       =++[ ]++=[= ]*+\n(?s:.*?)(?:\n=[= ]*+\n\n|\Z)  # a table, whose rows may look like paragraphs
-    | (?P<title>{_FIRST_LINE})(?P<underline>[-=~^'"*+\#])(?P=underline){{3,}}+\n(?=\n)
-    | (?P<paragraph>{_FIRST_LINE}(?:{_NEXT_LINE})*+)(?=\n)
-    | (?P<list>(?:[-*][ ]{_FIRST_LINE}(?:[ ][ ]{_NEXT_LINE})*+)++)(?=\n++(?![ ])))""",
+    | (?P<title>{_FIRST})\n(?P<rule>[-=~^'"*+\#])(?P=rule){{3,}}+\n(?=\n)
+    | (?P<paragraph>{_FIRST}(?:\n{_NEXT})*+)(?:(?<!::)\n(?=\n)|(?<=[^\s\\]::)(?=\n\n++[ ]){_INDENTED})
+    | (?P<list>(?:[-*][ ]{_ITEM_TEXT}(?:\n\n[ ][ ]{_ITEM_TEXT})*+\n)++)(?=\n++(?![ ]))
+    | (?P<targets>(?:\.\.[ ]_[^\n:]++:.*+\n)++)(?=\n++(?![ ]))
+    | \.\.[ ](?:code|code-block|sourcecode)::(?P<code>(?![^ \n]).*+{_INDENTED}))""",
     re.VERBOSE,
 )
-_ITEM = re.compile(r"[-*] (.*+(?:\n  .*+)*+)")
+_IN_LIST = re.compile(r"^..(.++(?:\n  .++)*+)", re.MULTILINE)
 _DIRECTIVE = re.compile(r"\.\. +(\w[\w.+:-]*?) ?::(?: +|$)")
 _NOTE_OR_TARGET = re.compile(r"\.\. +[\[_]")
 _OPTION = re.compile(r":[\w-]+:(?: |$)")
@@ -79,22 +85,25 @@ def _beside_simple_blocks(lines: list[str], reader: "_Reader") -> Iterator[tuple
     text = "\n".join(lines) + "\n\n"
     done = row = 0  # the offset and the row up to which all is read
     for block in _SIMPLE.finditer(text):
-        may_be_literal = text.endswith("::\n\n", 0, block.start()) and not block[0][0].isalnum()
+        reader.deadline.check()
+        between = text[done : block.start()]
+        may_be_literal = not block[0][0].isalnum() and between.rstrip().endswith("::")
         if may_be_literal or not block.lastgroup:
             continue
-        between = text[done : block.start()]
         first = row + between.count("\n")
         if between.strip():
             yield row, first
         if block["title"]:
-            reader.locked(reader.show, lines[first], first + 1)
-        elif block["paragraph"]:
-            reader.show(block[0][:-1], first + 1)
-        else:
-            number = first + 1
-            for item in _ITEM.findall(block[0]):
-                reader.show(item, number)
-                number += item.count("\n") + 1
+            reader.locked(reader.show, block["title"], first + 1)
+        elif paragraph := block["paragraph"]:
+            reader.show(paragraph[: -1 if paragraph.endswith("::") else None], first + 1)
+        elif block["code"]:
+            reader.mask.code.append(block["code"])
+        elif block["list"]:
+            number, place = first + 1, 0
+            for found in _IN_LIST.finditer(block[0]):
+                number, place = number + block[0].count("\n", place, found.start()), found.start()
+                reader.show(found[1], number)
         done, row = block.end(), first + block[0].count("\n")
     yield row, len(lines)
 
@@ -138,7 +147,12 @@ class _Reader:
     def show(self, text: str, number: int) -> None:
         """Shows a block's text, whose first line has the given number."""
         self.deadline.check()
-        mask, spans = self.mask, self._find(text, number - 1)
+        mask = self.mask
+        first = self.starts[min(max(number - 1, 0), len(self.lines))]
+        if not self.locking and mask.source.startswith(text + "\n", first):  # as most paragraphs do
+            spans = [(first, first + len(text))]
+        else:
+            spans = self._find(text, number - 1)
         if not spans and self.locking:  # before 0.23, Docutils counts a line too many in tables
             spans = self._find(text, number - 2)
         if not spans:
@@ -223,7 +237,8 @@ class _Reporting:
 
     def nested_list_parse(self, *arguments: Any, initial_state: str, **options: Any) -> Any:
         """Builds only the states that a list needs. All fifteen took a third of the time."""
-        needed = [each for each in _STATES if each.__name__ in (initial_state, "Definition")]
+        names = initial_state, initial_state.removesuffix("List")  # as `Definition` is one too
+        needed = [each for each in _STATES if each.__name__ in names]
         options["state_machine_kwargs"] = {"state_classes": needed}
         parse = super().nested_list_parse  # type: ignore[misc]
         return parse(*arguments, initial_state=initial_state, **options)
