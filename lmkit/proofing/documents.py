@@ -37,7 +37,7 @@ class Document(NamedTuple):
     @classmethod
     def of(cls, file: TextFile, format: str | None) -> "Document":
         try:
-            if len(file.text) > LONGEST and format not in (None, "text"):
+            if len(file.text) > LONGEST and format not in (None, "text", "notebook"):
                 raise ValueError(f"it has over {LONGEST:,} characters")
             prose = prose_of(file.text, format or "text")
         except (ValueError, RecursionError) as error:

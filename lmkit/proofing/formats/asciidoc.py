@@ -3,7 +3,7 @@
 import re
 
 from lmkit.text.prose.directives import ADMONITIONS
-from lmkit.text.prose.mask import BLOCK, INLINE, MARKUP, SHOWN, Mask, Prose
+from lmkit.text.prose.mask import BLOCK, BREAK, INLINE, MARKUP, SHOWN, Mask, Prose
 
 _PROSE_STYLES = ADMONITIONS | frozenset(
     "abstract appendix colophon dedication discrete example float glossary horizontal loweralpha "
@@ -15,6 +15,7 @@ _UNDERLINE = re.compile(r"([-=~^+])\1++")
 _ATTRIBUTES = re.compile(r"\[(?:(?P<style>[\w-]++)(?![\w -]*+=))?.*\]")
 _NO_TEXT = re.compile(r"//.*|:!?[\w-]++!?:(?: .*)?|\w++::\S*\[.*\]|\+|'{3}|<{3}")
 _TITLE = re.compile(r"[=#]{1,6} ++(?=\S)")
+_TITLE_TEXT = re.compile(r"(?![\s.\[]|//)\W*+\w")
 _ITEM = re.compile(
     r"""[ \t]*+(?:(?:[*.]{1,5}|-|\d++\.|[a-zA-Z]\.|<(?:\d++|\.)>)[ \t]++(?:\[[ x*]\][ ])?
     | (?P<term>\S.*?)(?::{2,4}|;;)(?:[ \t]++|$))""",
@@ -24,10 +25,10 @@ _LEAD = re.compile(r"\.(?=[^\s.])|(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION): ")
 _INLINE = re.compile(
     r"""(?P<link>\b(?:link|xref|https?|mailto|footnote):[^\s\[]{0,500}+\[)(?P<text>[^\]=]{1,500}+)\]
     | \b[a-z]++:[^\s\[]{0,500}+\[(?:[^\]\\]|\\.){0,500}+\]
-    | (?P<marks>``|\+{2,3}|\$\$)(?s:.{1,500}?)(?P=marks)
-    | (?<!["'])`(?!["'])(?s:.{1,500}?)`(?!\w) | (?<![\w+])\+\S(?s:.{0,500}?)\+(?!\w)
+    | (?P<marks>``|\+{2,3}|\$\$)[^\u2029]{1,500}?(?P=marks)
+    | (?<!\w)`(?=\S)[^`\u2029]++(?<!\s)` | (?<![\w+])\+\S[^\u2029]{0,500}?\+(?!\w)
     | <<[^<>]{1,200}+>> | \(\(.{1,200}?\)\)\)? | \\\S
-    | (?P<markup>\[\[[^\[\]]*+\]\] | \[[^\[\]\n]*+\](?=[#*_`]) | [*#^~`]++ | (?<!\w)_++ | _++(?!\w)
+    | (?P<markup>\[\[[^\[\]]*+\]\] | \[[^\[\]\n]*+\](?=[#*_`]) | [*#^~]++ | ` | (?<!\w)_++ | _++(?!\w)
         | \+[ ]*+$)
     | (?P<cell>(?:(?<!\S)[\d.+*<>^]*+[adehlms]?)?\|)""",
     re.VERBOSE | re.MULTILINE,
@@ -37,8 +38,12 @@ _INLINE = re.compile(
 def asciidoc_prose(text: str) -> Prose:
     mask = Mask(text)
     _Reader(mask).read()
-    for found in _INLINE.finditer(mask.painted()):
+    painted, doubted = mask.painted(), 0
+    for found in _INLINE.finditer(painted):
         start, end = found.span()
+        if found[0] == "`" and start >= doubted:  # unpaired, so any of its block may be code
+            doubted = painted.find(BREAK, end) % (len(painted) + 1)
+            mask.locked.append((painted.rfind(BREAK, 0, start) + 1, doubted))
         if found["link"]:
             mask.paint(start, found.end("link"), MARKUP)
             mask.paint(end - 1, end, MARKUP)
@@ -77,7 +82,7 @@ class _Reader:
     def _is_title(self, text: str, following: str) -> bool:
         """In the older style, with a line under it."""
         is_as_long = abs(len(text) - len(following)) < 2 and bool(_UNDERLINE.fullmatch(following))
-        return is_as_long and not self.in_paragraph and text[:1].isalnum()
+        return is_as_long and not self.in_paragraph and bool(_TITLE_TEXT.match(text))
 
     def _show_title(self, start: int, end: int) -> None:
         self.mask.paint(start, end, SHOWN)

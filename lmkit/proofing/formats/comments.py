@@ -67,7 +67,8 @@ _INLINE = re.compile(
     re.VERBOSE,
 )
 _QUOTED = re.compile(
-    r""" "(?:[^"\n]|\n(?![ ]*+\n))*+" | “[^“”]*+” | '(?<!\w')(?:[^'\n]|'(?<=\w')(?=\w))*+' """, re.VERBOSE
+    r""" "(?:[^"\n]|\n(?![ ]*+\n))*+" | “[^“”]*+” | '(?<!\w')(?:[^'\n]|'(?<=\w')(?=\w))*+' """,
+    re.VERBOSE,
 )
 _RULE = re.compile(r"---|===|~~~|\^\^\^")
 _ALIGNED = re.compile(  # a title with its underline, or a table

@@ -14,7 +14,7 @@ class Parts(NamedTuple):
     comments: list[Span]
     docstrings: list[Span]
     strings: list[Span]
-    errors: list[Span]
+    errors: list[Span]  # where the library may be lost, so that a comment may be none
 
 
 class Parsed(NamedTuple):

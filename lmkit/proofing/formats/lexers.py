@@ -1,6 +1,7 @@
 """Finds the comments and strings of a source file with a lexer of Pygments."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -13,6 +14,7 @@ from lmkit.text.prose.mask import Span
 
 _COMMENTS = {Comment, Comment.Single, Comment.Multiline, Comment.Special, String.Doc}
 _STRING = re.compile(r""""[^"\n]*+"|'[^'\n]*+'""")  # near enough, for what is not lexed
+_HEREDOC = re.compile(r"""<<[<~-]? ?["'\\]?(?P<opens>[A-Za-z_]\w*+)|\n[ \t]*+(\w++);? *+$""", re.M)
 _TOKENS_A_CHECK = 1024  # of the deadline
 
 
@@ -40,7 +42,19 @@ def lexed(source: str, name: str, language: Lexed) -> Parts:
             deadline.check()
     parts.strings.extend(found.span() for found in _STRING.finditer(source, done))
     comments = [span for span in parts.comments if _opens_comment(source, span, marks)]
-    return parts._replace(comments=comments)
+    return parts._replace(comments=comments, errors=sorted([*parts.errors, *_heredocs(source)]))
+
+
+def _heredocs(source: str) -> Iterator[Span]:
+    """The text that a program holds between `<<END` and `END`. Lexers miss many of its forms."""
+    opened: dict[str, int] = {}
+    for found in _HEREDOC.finditer(source) if "<<" in source else ():
+        if found["opens"]:
+            opened.setdefault(found["opens"], found.end())
+        elif found[2] in opened:
+            yield opened.pop(found[2]), found.start()
+    if (data := source.find("\n__DATA__")) >= 0:
+        yield data, len(source)
 
 
 @cache

@@ -23,7 +23,7 @@ def source_prose(text: str, language: str) -> Prose:
     mask = Mask(text)
     source = mask.source
     parts = _parts(text, source, language)
-    mask.locked += parts.errors  # where the parser is lost, a comment may be none
+    mask.locked += parts.errors
     done = 0
     for start, end in sorted(parts.comments + parts.docstrings + parts.strings):
         mask.code.append(source[done:start])

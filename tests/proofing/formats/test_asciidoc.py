@@ -6,6 +6,7 @@ from prose_checks import change_by_rewriting, locked_words, sketch
 CASES = [
     ("= Title\n:teh: teh\n\nOne\ntwo.\n\n* a b\n** c\n\n. d", "Title | One two. | a b | c | d"),
     ("Title\n-----\n\nText\n\n----\nteh\n\nteh\n----\nMore", "Title | Text | More"),
+    ("\"A\" title\n---------\n\nA ``quote''.\n\nThe `teh`.", "\"A\" title | A quote''. | The @."),
     ("[source,c]\n.A title\nteh teh\n\n  teh\n\n// teh\nText", "A title | Text"),
     ("[NOTE]\n====\nOne\n====\n\n[plantuml]\n--\nteh\n\nteh\n--\n\nTIP: Two", "One | Two"),
     ("A `teh`, +teh+, {teh}, <<teh>>, kbd:[teh] and *so* _on_.", "A @, @, @, @, @ and so on ."),
@@ -24,8 +25,8 @@ def test_what_is_shown(text, expected):
 
 
 def test_what_is_locked():
-    text = "== Title\n\nterm:: Free.\n\n|===\n|cell\n|===\n\nFree."
-    assert locked_words(text, "asciidoc") == "Title term cell"
+    text = "== Title\n\nterm:: Free.\n\n|===\n|cell\n|===\n\nOdd ` sign\n\nFree."
+    assert locked_words(text, "asciidoc") == "Title term cell Odd sign"
 
 
 @pytest.mark.skipif(not shutil.which("asciidoctor"), reason="needs asciidoctor")

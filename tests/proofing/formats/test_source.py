@@ -140,6 +140,7 @@ def test_running_prose_may_be_rewritten(language, text):
         ("javascript", "/* global a1 recieve */"),
         ("javascript", "/**\n * @openapi\n * /a:\n *   get:\n *     summary: We recieve it\n */"),
         ("javascript", "/**\n * @swagger\n *\n * required:\n *   - recieve\n */"),
+        ("perl", "$a = <<END if $b;\n# We recieve it.\nEND\n"),
         ("python", "# noinspection recieve"),
         ("python", "# [START recieve]"),
         ("python", '"""Do it.\n\n:slug: recieve\n"""'),
