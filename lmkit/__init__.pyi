@@ -28,7 +28,7 @@ from .models.datasets.scoring import score_dataset as score_dataset
 from .models.grammar.model import Grammar as Grammar
 from .models.language_model import Guess as Guess
 from .models.language_model import LanguageModel as LanguageModel
-from .models.markov import MarkovChain as MarkovChain
+from .models.markov.chain import MarkovChain as MarkovChain
 from .models.ngram.entropy_pruning import prune as prune
 from .models.ngram.loading import load as load
 from .models.ngram.mixing import fit_weights as fit_weights

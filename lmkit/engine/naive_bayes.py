@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from lmkit.display.drawing import Card, Drawing
 from lmkit.display.tables import Described
-from lmkit.engine.query import Assignment, Best, Marginals, Plan, Probability, Wish
+from lmkit.engine.general.cards import with_bars
+from lmkit.engine.query import Assignment, Best, Marginals, Probability, Wish
 from lmkit.engine.table import as_weights
 from lmkit.engine.variables import Variable, require_items
 from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError
@@ -17,7 +19,7 @@ from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-MOST_SHOWN = 12
+MOST_SHOWN, MOST_DRAWN = 12, 5
 
 
 class LogOdds(NamedTuple):
@@ -39,7 +41,7 @@ class NaiveBayes:
     def __init__(self, cause: Variable, names: Sequence[str], tables: LogOdds) -> None:
         self.cause, self.names, self.tables = cause, names, tables
 
-    def plan(self, evidence: Present, wish: Wish[Any]) -> Plan[Any]:
+    def plan(self, evidence: Present, wish: Wish[Any]) -> "NaiveBayesPlan":
         match wish:
             case Probability() | Best():
                 pass
@@ -56,6 +58,19 @@ class NaiveBayes:
         if likelihood is not None:
             likelihood = as_weights(likelihood, [self.cause], "the likelihood")
         return NaiveBayesPlan(self, items, likelihood, wish)
+
+    def draw(self, evidence: Present, _names: tuple[str, ...] = ()) -> Drawing:
+        """The cause, over the true items that tell most between its two likeliest states."""
+        plan, name = self.plan(evidence, Marginals()), self.cause.name
+        notes = ["with a likelihood"] * (evidence.likelihood is not None)
+        cause = Card(name, [], "hidden", name, notes)
+        cards = [with_bars(cause, self.cause.states, plan.run()[name])]
+        first, second, items, ratios = plan.contrast()
+        for item, ratio in zip(items[:MOST_DRAWN], ratios, strict=False):
+            notes = [f"× {10 ** abs(ratio):.3g} for", first if ratio >= 0 else second]
+            cards.append(Card(f"item {item}", [name], "observed", self.names[item], notes))
+        others = [f"{len(items[MOST_DRAWN:]):,} true", f"{len(self.names) - len(items):,} false"]
+        return Drawing([*cards, Card("other items", [name], "observed", "Others", others)])
 
     @cached_property
     def log_weights(self) -> np.ndarray:
@@ -95,6 +110,18 @@ class NaiveBayesPlan(Described):
         best = np.argsort(-joint, kind="stable")[: self.wish.k].tolist()
         return [Assignment({name: i}, float(posterior[i])) for i in best if joint[i] > -math.inf]
 
+    def contrast(self) -> tuple[str, str, list[int], np.ndarray]:
+        """The two likeliest states, and the true items by how much they tell between those.
+
+        Each item has log10 of its odds under the first state over those under the second.
+        """
+        pair = np.resize(np.argsort(-self.log_joint(), kind="stable"), 2)
+        _, usual, lift = self.network.tables
+        odds = lift[self.items][:, pair].toarray() + usual[pair]
+        ratios = (odds[:, 0] - odds[:, 1]) / math.log(10)
+        strongest, states = np.argsort(-abs(ratios), kind="stable"), self.network.cause.states
+        return states[pair[0]], states[pair[1]], self.items[strongest].tolist(), ratios[strongest]
+
     def __str__(self) -> str:
         cause, names = self.network.cause, self.network.names
         lines = [
@@ -105,14 +132,10 @@ class NaiveBayesPlan(Described):
         if self.likelihood is not None:
             lines.append(f"Other evidence gives {cause.name} a likelihood.")
         if len(cause) > 1 and len(self.items):
-            first, second = np.argsort(-self.log_joint(), kind="stable")[:2]
-            _, usual, lift = self.network.tables
-            odds = lift[self.items][:, [first, second]].toarray() + usual[[first, second]]
-            ratios = (odds[:, 0] - odds[:, 1]) / math.log(10)
-            lines.append(f"  {'log10':>9}  for {cause.states[first]} over {cause.states[second]}")
-            strongest = np.argsort(-abs(ratios), kind="stable")
-            shown, rest = strongest[:MOST_SHOWN], strongest[MOST_SHOWN:]
-            lines += [f"  {ratios[i]:9.4f}  {names[self.items[i]]}" for i in shown]
+            first, second, items, ratios = self.contrast()
+            lines.append(f"  {'log10':>9}  for {first} over {second}")
+            shown, rest = zip(items[:MOST_SHOWN], ratios, strict=False), ratios[MOST_SHOWN:]
+            lines += [f"  {ratio:9.4f}  {names[item]}" for item, ratio in shown]
             if len(rest):
-                lines.append(f"  {ratios[rest].sum():9.4f}  the other {len(rest):,} that are true")
+                lines.append(f"  {rest.sum():9.4f}  the other {len(rest):,} that are true")
         return "\n".join(lines)

@@ -160,7 +160,7 @@ class Query(Generic[Given, Answer]):
     def draw(self) -> Drawing:
         """The network with its evidence, and the posterior of each variable that is asked about."""
         if not hasattr(self.network, "draw"):
-            raise LmkitError("only a query on a language model or a general network can be drawn")
+            raise LmkitError(f"a query on a {type(self.network).__name__} cannot be drawn")
         return self.network.draw(self.evidence, getattr(self.wish, "names", ()))
 
     def __repr__(self) -> str:

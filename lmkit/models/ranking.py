@@ -14,7 +14,8 @@ from lmkit.engine.markov.stationary import TOLERANCE, LongRun, Stationary
 from lmkit.engine.query import Evidence, Query
 from lmkit.formats.links import LINKS, Links, read_links
 from lmkit.formats.page_lists import PAGES
-from lmkit.models.markov import Distribution, States, checked
+from lmkit.models.markov.states import Distribution, States
+from lmkit.models.markov.tables import checked
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.tables import frames
 from lmkit.text.tables.reader import frame_rows

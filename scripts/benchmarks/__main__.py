@@ -10,7 +10,7 @@ from benchmarks.harness import Bench
 
 SUITES = """
     ngrams workbench datasets filtering new_words spelling checking rewriting keystrokes networks
-    decoding ranking helping topics concepts parsing serving first_run growth
+    decoding ranking helping topics concepts parsing markov serving first_run growth
 """.split()
 LARGE = ["large_ranking", "neural", "scale"]
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"

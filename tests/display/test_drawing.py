@@ -100,3 +100,26 @@ def test_files(tmp_path):
 
 def test_a_notebook_falls_back_on_text():
     assert lmkit.train(["a b"]).pose("a " * 3000)._repr_svg_() is None
+
+
+def test_a_markov_chain_shows_its_evidence_and_folds_long_gaps():
+    chain = lmkit.MarkovChain([[0.9, 0.1], [0.5, 0.5]], start=0, emissions=[[1, 0], [0.2, 0.8]])
+    cards = list(chain.pose(1, given={2: 1, 10**9: [1, 2]}).draw().cards.values())
+    assert [card.title for card in cards] == ["S0", "S1", "S2", "999,999,997 steps", "S1000000000"]
+    assert (cards[2].role, cards[2].notes) == ("observed", ["= 1"])
+    assert dict(cards[1].bars)["0"] == pytest.approx(0.09 / 0.14)
+
+    drawing = chain.pose_observed([0, None, 1] * 50).draw()
+    assert [card.notes for card in drawing.cards.values()][:3] == [["emits 0"], (), ["emits 1"]]
+    assert list(drawing.cards)[-2:] == ["before S149", "S149"]
+    assert "83.3%" in chain.pose_stationary()._repr_svg_()
+
+
+def test_a_help_query_shows_the_pages_and_what_tells_for_them():
+    pairs = [("Print", "print a page"), ("Sort", "sort the names"), ("Sort", "order rows")]
+    finder = lmkit.HelpFinder.train(pairs)
+    drawing = finder.pose("sort my rows").draw()
+    cause, *items = drawing.cards.values()
+    assert dict(cause.bars)["Sort"] == pytest.approx(finder.find("sort my rows")[0].probability)
+    assert all(card.parents == [cause.name] and card.role == "observed" for card in items)
+    assert "sort" in drawing.svg

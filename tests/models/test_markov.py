@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from lmkit.models.markov import MarkovChain
+from lmkit.models.markov.chain import MarkovChain
 from lmkit.models.ranking import pagerank
 from lmkit.runtime.errors import LmkitError
 

@@ -1,6 +1,7 @@
 """What a drawing shows of each node of a general network."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -41,10 +42,10 @@ def cards(
         yield Card(utility.name, parents, "hidden", utility.name, ["utility"])
 
 
-def with_bars(card: Card, states: Sequence[str], posterior: np.ndarray) -> Card:
+def with_bars(card: Card, states: Sequence[Any], posterior: np.ndarray) -> Card:
     """A bar for each state, or for the likeliest few and for all the others together."""
     if len(states) <= MOST_BARS:
-        return card._replace(bars=list(zip(states, posterior.tolist(), strict=True)))
+        return card._replace(bars=list(zip(map(str, states), posterior.tolist(), strict=True)))
     best = list(largest(posterior, MOST_BARS - 1))
-    bars = [(states[state], float(posterior[state])) for state in best]
+    bars = [(str(states[state]), float(posterior[state])) for state in best]
     return card._replace(bars=[*bars, ("(others)", float(np.delete(posterior, best).sum()))])

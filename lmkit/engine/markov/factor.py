@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lmkit.runtime.errors import LmkitError
+from lmkit.runtime.memory import require_memory
 
 
 class Transitions:
@@ -51,6 +52,15 @@ class Transitions:
 
     def dense(self) -> np.ndarray:
         return self.shares[:, None] * self.links.toarray() + np.outer(self.jumps, self.restart)
+
+    def matrix(self) -> sparse.csc_array:
+        """P itself. If no state jumps, its entries are the links', in their order."""
+        links = self.links
+        if self.jumps.any():
+            require_memory(80 * self.size**2, "a jump links all states, so ask about a few steps")
+            return sparse.csc_array(self.dense())
+        chances = links.data * self.shares[links.indices]
+        return sparse.csc_array((chances, links.indices, links.indptr), links.shape)
 
     def with_hub(self) -> sparse.csr_array:
         """A plain sparse matrix in which jumps pass through one more state, the last.

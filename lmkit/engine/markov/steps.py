@@ -1,13 +1,16 @@
-"""Carries a message across many steps of one sparse factor."""
+"""Carries messages across many steps at once, for queries about a few that lie far apart."""
 
+import itertools
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from lmkit.display.tables import Described
 from lmkit.engine.markov.factor import Transitions
 from lmkit.engine.markov.stationary import TOLERANCE, Stationary, StationaryPlan
-from lmkit.runtime.errors import QueryTooLargeError
+from lmkit.runtime.errors import ImpossibleEvidenceError, QueryTooLargeError
 
 # Costs are in sparse multiplications, about a nanosecond each.
 MOST_WORK = 2e10
@@ -92,3 +95,55 @@ class Stride:
         else:
             way = f"multiply by the sparse factor {self._steps:,} time{'s' * (self._steps > 1)}"
         return f"{way} ({self.transitions})"
+
+
+@dataclass(slots=True, repr=False)
+class StridesPlan(Described):
+    """Visits only the times that are observed or asked about, and keeps a message for no other."""
+
+    start: np.ndarray
+    legs: dict[int, list[Stride]]  # that lead to each of those times, from 0 up
+    likelihoods: dict[int, np.ndarray]
+    asked: set[int]  # with none, the answer is log10 P(evidence)
+
+    def run(self) -> Any:
+        message, log, beliefs = self.start, 0.0, {}
+        for time, strides in self.legs.items():
+            for stride in strides:
+                message = stride.forward(message)
+            message = message * self.likelihoods.get(time, 1)
+            if not (total := message.sum()) > 0:
+                if self.asked:
+                    raise ImpossibleEvidenceError(f"the chain cannot fit the evidence on S{time}")
+                return -math.inf
+            message, log = message / total, log + math.log10(total)
+            if time in self.asked:
+                beliefs[time] = message
+        message = np.ones(len(self.start))
+        for earlier, later in reversed(self._backward_legs()):
+            message = message * self.likelihoods.get(later, 1)
+            for stride in reversed(self.legs[later]):
+                message = stride.backward(message / message.max())
+            if earlier in beliefs:
+                beliefs[earlier] = beliefs[earlier] * message
+        return {f"S{time}": belief / belief.sum() for time, belief in beliefs.items()} or log
+
+    def _backward_legs(self) -> list[tuple[int, int]]:
+        first, last = min(self.asked, default=math.inf), max(self.likelihoods, default=0)
+        return list(itertools.pairwise(time for time in self.legs if first <= time <= last))
+
+    def __str__(self) -> str:
+        lines = [
+            f"Network: a chain S0, S1, ... over {len(self.start):,} states.",
+            f"Plan: prune the variables after S{max(self.legs)}, and eliminate from S0 forward.",
+        ]
+        for earlier, later in itertools.pairwise(self.legs):
+            strides = self.legs[later]
+            way = (
+                strides[0] if len(strides) == 1 else f"multiply by {len(strides):,} sparse factors"
+            )
+            observed = ", then by the evidence" if later in self.likelihoods else ""
+            lines.append(f"  S{earlier} to S{later}: {way}{observed}")
+        if legs := self._backward_legs():
+            lines.append(f"Then pass the evidence back from S{legs[-1][1]} to S{legs[0][0]}.")
+        return "\n".join(lines)

@@ -11,6 +11,7 @@ from lmkit.engine.probing.automaton import ProbingAutomaton
 from lmkit.engine.probing.table import NO_WORD, unlistable
 from lmkit.engine.query import Batch, Wish
 from lmkit.engine.sequences.lattice import Lattice
+from lmkit.engine.sequences.machine import likelihoods
 from lmkit.engine.sequences.network import Transducer
 from lmkit.engine.sequences.passes import TrellisPasses
 from lmkit.engine.sequences.unfolding import NO_BEAM, Beam
@@ -72,6 +73,6 @@ class ProbingChain(Chain):
     def likelihoods(
         self, history: np.ndarray, following: np.ndarray, baseline: np.ndarray
     ) -> np.ndarray:
-        before, after = history[1 - self.order :], following[: self.order - 1]
-        words = np.concatenate([before, after[:1], after])
-        return probing.likelihoods(self.table, words, len(before), self.start)
+        state, reach = self.transducer.start.copy(), self.order - 1
+        words = history[1:][-reach:].astype(np.int64), following[:reach].astype(np.int64)
+        return likelihoods(self.transducer.machine, state, *words, self.word_count)

@@ -197,13 +197,3 @@ def next_row(table: ProbingTable, history: np.ndarray, start: int) -> np.ndarray
         row[word] = math.exp(math.log(10) * (log10 + backoffs[stored - 1]))
     row[start] = 0
     return row
-
-
-@kernel
-def likelihoods(table: ProbingTable, words: np.ndarray, hidden: int, start: int) -> np.ndarray:
-    """P(the words after a place | those up to it), for every word in that place."""
-    words, product = words.copy(), np.empty(len(table.numbers))
-    for word in range(len(product)):
-        words[hidden] = word
-        product[word] = 10.0 ** log_factors(table, words, start)[0][hidden + 1 :].sum()
-    return product

@@ -15,8 +15,10 @@ from lmkit.engine.sequences.trellis import Trellis, arcs_into
 from lmkit.engine.sequences.unfolding import Beam
 from lmkit.engine.top_k import keep_best
 from lmkit.runtime.kernels import kernel, leaf, signed
+from lmkit.runtime.overriding import overridable
 
 NONE = -1
+ROUNDING = 1e-5  # nats by which two sums over one long path may differ
 ENDING = np.dtype(
     [
         ("string", np.int64),  # a hash
@@ -45,8 +47,8 @@ def best(trellis: Trellis, last: np.ndarray, search: Search, endings: np.ndarray
     `last` has a weight for each node, of which those at the search's position count.
     """
     first_node, size = trellis.first_node, 0
-    heads = np.full(len(last), NONE)
-    bounds = np.zeros(len(last)) if search.by_symbols else _viterbi(trellis, len(last))
+    heads, is_reached = np.full(len(last), NONE), np.zeros(len(last), np.bool_)
+    bounds = np.zeros(len(last)) if search.by_symbols else best_shares(trellis, len(last))
     for node in range(first_node[search.position], first_node[search.position + 1]):
         if last[node]:
             if size == len(endings):
@@ -56,8 +58,11 @@ def best(trellis: Trellis, last: np.ndarray, search: Search, endings: np.ndarray
             own.log_mass = own.log_peak = math.log(last[node])
     for position in range(search.position, 0, -1):
         nodes = first_node[position], first_node[position + 1]
-        floor = _keep_within(search.beam, nodes, heads, bounds, endings)
-        for arc in arcs_into(trellis, position):
+        peak, last_kept = _keep_within(search.beam.width, nodes, heads, bounds, endings)
+        floor = peak - search.beam.margin if search.by_symbols else last_kept - ROUNDING
+        for node in range(nodes[0], nodes[1]):
+            is_reached[node] = heads[node] != NONE
+        for arc in arcs_into(trellis, position, is_reached):
             rest = heads[arc.target]
             log_share = math.log(arc.share) if rest != NONE else 0.0
             while rest != NONE:
@@ -66,7 +71,7 @@ def best(trellis: Trellis, last: np.ndarray, search: Search, endings: np.ndarray
                         return [NONE]
                     size = _extend(endings, size, heads, rest, arc, position, log_share, search)
                 rest = endings[rest].sibling
-    _keep_within(Beam(search.k, math.inf, 0.0), (0, 1), heads, bounds, endings)
+    _keep_within(search.k, (0, 1), heads, bounds, endings)
     found, ending = [0][:0], heads[0]
     while ending != NONE:
         found.append(ending)
@@ -74,13 +79,14 @@ def best(trellis: Trellis, last: np.ndarray, search: Search, endings: np.ndarray
     return found
 
 
+@overridable
 @kernel
-def _viterbi(trellis: Trellis, nodes: int) -> np.ndarray:
-    """For each node, the log share of the likeliest path into it."""
+def best_shares(trellis: Trellis, nodes: int) -> np.ndarray:
+    """For each node, the log share of the likeliest path into it (Viterbi)."""
     logs = np.full(nodes, -math.inf)
     logs[0] = 0.0
     for position in range(1, len(trellis.first_node) - 1):
-        for arc in arcs_into(trellis, position):
+        for arc in arcs_into(trellis, position, logs):
             logs[arc.target] = max(logs[arc.target], logs[arc.source] + math.log(arc.share))
     return logs
 
@@ -115,25 +121,30 @@ def _extend(
 
 @kernel
 def _keep_within(
-    beam: Beam, nodes: tuple[int, int], heads: np.ndarray, bounds: np.ndarray, endings: np.ndarray
-) -> float:
-    """Drop all but the best endings of some nodes. Returns the floor that the margin sets."""
-    count, peak = 0, -math.inf
+    width: int, nodes: tuple[int, int], heads: np.ndarray, bounds: np.ndarray, endings: np.ndarray
+) -> tuple[float, float]:
+    """Drop all but the best endings of some nodes.
+
+    Returns the score of the best, and of the last that is kept; or -inf if there is room for more.
+    """
+    count, peak, least = 0, -math.inf, math.inf
     for node in range(nodes[0], nodes[1]):
         ending = heads[node]
         while ending != NONE:
-            count, peak = count + 1, max(peak, endings[ending].log_mass + bounds[node])
+            score = endings[ending].log_mass + bounds[node]
+            count, peak, least = count + 1, max(peak, score), min(least, score)
             ending = endings[ending].sibling
-    if count > beam.width:
+    if count > width:
         kept = [(0.0, 0, 0)][:0]
         for node in range(nodes[0], nodes[1]):
             ending, heads[node] = heads[node], NONE
             while ending != NONE:
-                keep_best(kept, beam.width, (endings[ending].log_mass + bounds[node], ending, node))
+                score = endings[ending].log_mass + bounds[node]
+                least = keep_best(kept, width, (score, ending, node))
                 ending = endings[ending].sibling
         for _, ending, node in kept:
             endings[ending].sibling, heads[node] = heads[node], ending
-    return peak - beam.margin
+    return peak, least if count >= width else -math.inf
 
 
 @kernel

@@ -14,7 +14,7 @@ from lmkit.engine.query import Batch, Conditional, Conditionals, Wish
 from lmkit.engine.sequences.lattice import EMPTY, Lattice, Lattices
 from lmkit.engine.sequences.machine import walk
 from lmkit.engine.sequences.marginals import ending, pass_back
-from lmkit.engine.sequences.trellis import ARC, Trellis, arcs_into, require_room
+from lmkit.engine.sequences.trellis import ARC, Trellis, require_room
 from lmkit.engine.sequences.unfolding import Beam, unfold
 from lmkit.engine.table import log_product
 from lmkit.runtime.errors import LmkitError
@@ -196,7 +196,7 @@ def _reweigh(
             carry = 1.0 if earlier == scale else math.exp(earlier - scale)
             for option in range(lattice.first_option[each], lattice.first_option[each + 1]):
                 ratios[option] = carry * likelihood[option] / lattice.likelihood[option]
-        arcs = arcs_into(trellis, position)
+        arcs = trellis.arcs[trellis.first_arc[position] : trellis.first_arc[position + 1]]
         for i, arc in enumerate(arcs):
             arc.share = shares[trellis.first_arc[position] + i] * ratios[arc.option]
             arc.share *= gains[arc.source]

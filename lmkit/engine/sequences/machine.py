@@ -46,6 +46,19 @@ def step_through(machine: Any, state: np.ndarray, words: np.ndarray) -> float:
     return log
 
 
+@kernel
+def likelihoods(
+    handle: Any, state: np.ndarray, before: np.ndarray, after: np.ndarray, count: int
+) -> np.ndarray:
+    """For each of `count` words between some others, the weight of those after it."""
+    machine, weights, own = handle.value, np.empty(count), np.empty(len(state), np.int64)
+    step_through(machine, state, before)
+    for word in range(count):
+        step(machine, state, word, own, -math.inf)
+        weights[word] = math.exp(step_through(machine, own, after))
+    return weights
+
+
 @leaf
 def mixed(key: int, number: int) -> int:
     """One step of a hash, by which a string can be a state. Only unsigned numbers may overflow."""

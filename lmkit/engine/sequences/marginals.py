@@ -15,6 +15,8 @@ def ending(trellis: Trellis) -> tuple[np.ndarray, float]:
     posteriors, peak, total = np.zeros(stop), -math.inf, 0.0
     for node in range(first, stop):
         peak = max(peak, trellis.log_mass[node])
+    if peak == -math.inf:
+        return posteriors, peak
     for node in range(first, stop):
         posteriors[node] = math.exp(trellis.log_mass[node] - peak)
         total += posteriors[node]
@@ -30,7 +32,7 @@ def pass_back(trellis: Trellis, nodes: np.ndarray, options: np.ndarray) -> None:
     And those of the options, unless that array is empty.
     """
     for position in range(len(trellis.first_node) - 2, 0, -1):
-        for arc in arcs_into(trellis, position):
+        for arc in arcs_into(trellis, position, nodes):
             flow = arc.share * nodes[arc.target]
             nodes[arc.source] += flow
             if len(options):
@@ -51,7 +53,7 @@ def symbol_posteriors(
         if i + 1 < len(symbols) and symbols[i + 1] == symbol:
             stop = (positions[i] + 1 + stop) // 2
         for position in range(first, stop):
-            for arc in arcs_into(trellis, position):
+            for arc in arcs_into(trellis, position, nodes):
                 if arc.symbol == symbol:
                     posteriors[i] += arc.share * nodes[arc.target]
         posteriors[i] = min(posteriors[i], 1.0)

@@ -1,6 +1,7 @@
 """Runs the backward passes over a trellis, and finds them room."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from lmkit.runtime.memory import require_memory
 
 
 class TrellisPasses:
-    def __init__(self, trellis: Trellis) -> None:
+    def __init__(self, trellis: Any) -> None:
+        """Takes a `Trellis`, or another named tuple that overrides `lay_arcs`."""
         self.trellis, self.positions = trellis, len(trellis.first_node) - 1
         self.last, log = marginals.ending(trellis)
         self.log10 = log / math.log(10)
@@ -43,7 +45,7 @@ def ranked(
     trellis: Trellis, last: np.ndarray, search: best.Search
 ) -> list[tuple[float, np.ndarray]]:
     """The best paths or strings, each with its log posterior, likeliest first."""
-    room = 64 * len(trellis.first_node)
+    room = min(64 * len(trellis.first_node), MOST_ARCS)
     while (found := best.best(trellis, last, search, endings := np.empty(room, best.ENDING))) == [
         best.NONE
     ]:

@@ -53,12 +53,16 @@ class SequencePlan(Described):
         self.wish: Wish[Any] = wish
 
     def run(self) -> Any:
-        passes = self._forward()
         if isinstance(self.wish, Probability):
-            return passes.log10
+            return self._forward().log10
+        return self.run_with_probability()[1]
+
+    def run_with_probability(self) -> tuple[float, Any]:
+        """log10 P(evidence) too, which any other answer finds on its way."""
+        passes = self._forward()
         if passes.log10 == -math.inf:
             raise ImpossibleEvidenceError("the model gives the evidence probability zero")
-        return self._read(passes)
+        return passes.log10, self._read(passes)
 
     def _read(self, passes: Any) -> Any:
         match self.wish:

@@ -15,17 +15,18 @@ def draw(trellis: Trellis, nodes: np.ndarray, chances: np.ndarray) -> np.ndarray
     Paths end at the given `nodes`, which are used up. `chances` are uniform, by position and path.
     """
     options = np.full(chances.shape, NONE)
-    heads, following = np.full(trellis.first_node[-1], NONE), np.empty(len(nodes), np.int64)
+    # The paths at each node, as linked lists of their numbers plus one.
+    heads, following = np.zeros(trellis.first_node[-1], np.int64), np.empty(len(nodes), np.int64)
     for position in range(len(chances) - 1, 0, -1):
         for path, node in enumerate(nodes):
             if node >= trellis.first_node[position]:
-                following[path], heads[node] = heads[node], path
-        for arc in arcs_into(trellis, position):
-            path = heads[arc.target]
+                following[path], heads[node] = heads[node], path + 1
+        for arc in arcs_into(trellis, position, heads):
+            path = heads[arc.target] - 1
             while path != NONE:
                 # The last arc with a share is taken if rounding leaves some chance over.
                 if chances[position, path] >= 0 and arc.share:
                     chances[position, path] -= arc.share
                     options[position, path], nodes[path] = arc.option, arc.source
-                path = following[path]
+                path = following[path] - 1
     return options

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lmkit.runtime.errors import QueryTooLargeError
-from lmkit.runtime.kernels import inlined
+from lmkit.runtime.kernels import inlined, leaf
 from lmkit.runtime.memory import require_memory
+from lmkit.runtime.overriding import overridable
 
 MOST_ARCS = 1 << 25
 REMEDY = "give a beam, or a narrower one"
@@ -62,5 +63,14 @@ def require_room(room: int, width: int) -> None:
 
 
 @inlined
-def arcs_into(trellis: Trellis, position: int) -> np.ndarray:
-    return trellis.arcs[trellis.first_arc[position] : trellis.first_arc[position + 1]]
+def arcs_into(trellis: Trellis, position: int, wanted: np.ndarray) -> np.ndarray:
+    """At least those into the nodes for which `wanted` is not 0. They last until the next call."""
+    first, stop = lay_arcs(trellis, position, wanted)
+    return trellis.arcs[first:stop]
+
+
+@overridable
+@leaf
+def lay_arcs(trellis: Trellis, position: int, _wanted: np.ndarray) -> tuple[int, int]:
+    """Where they lie in `arcs`. A trellis that does not store them writes them there now."""
+    return trellis.first_arc[position], trellis.first_arc[position + 1]

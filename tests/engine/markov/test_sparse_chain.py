@@ -1,15 +1,18 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from oracle_unrolling import unroll_sparse_chain
 from oracle_worlds import Worlds
 from scipy import sparse
+from three_ways import check_best
 
 from lmkit.engine.general.network import Network
 from lmkit.engine.markov import balance, steps
 from lmkit.engine.markov.factor import Transitions
 from lmkit.engine.markov.network import SparseChain
 from lmkit.engine.markov.stationary import Stationary
-from lmkit.engine.query import Best, Marginals, Probability, Query
+from lmkit.engine.query import Best, Joint, Marginals, Probability, Query, Samples
 from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError, QueryTooLargeError
 
 
@@ -52,6 +55,43 @@ def test_three_ways(seed):
             marginals = query.run()
             for name in names:
                 assert marginals[name] == pytest.approx(worlds.marginal(name))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_paths_against_enumeration(seed):
+    random = np.random.default_rng(seed)
+    steps = [drawn(random, 3, random.choice([0.7, 1, 1]), density=0.7) for _ in range(4)]
+    chain = SparseChain(steps if seed % 2 else steps[0], "abc", random.dirichlet(np.ones(3)))
+    evidence = {"S1": random.random(3), "S2": int(random.integers(3)), "S4": random.random(3)}
+    worlds = Worlds(unroll_sparse_chain(chain, 4), evidence)
+    if not worlds.total:
+        with pytest.raises(ImpossibleEvidenceError):
+            Query(chain, evidence, Best()).run()
+        return
+    for k in 1, 5, 1000:
+        check_best(Query(chain, evidence, Best(k)).run(), worlds.ranking(), k)
+    marginals = Query(chain, evidence, Marginals()).run()
+    assert list(marginals) == ["S0", "S1", "S3", "S4"]
+    for name, marginal in marginals.items():
+        assert marginal == pytest.approx(worlds.marginal(name))
+    counts = Counter(zip(*Query(chain, evidence, Samples(9000, seed)).run().values(), strict=True))
+    exact = {(*states.values(),): p for states, p in worlds.ranking()}
+    assert counts.keys() <= exact.keys()
+    assert {path: counts[path] / 9000 for path in exact} == pytest.approx(exact, abs=0.025)
+
+
+def test_many_findings_are_taken_step_by_step_with_the_same_answer(monkeypatch):
+    random = np.random.default_rng(0)
+    chain = SparseChain(drawn(random, 4, 1, density=1), "abcd", np.full(4, 0.25))
+    evidence = {f"S{3 * time}": random.random(4) for time in range(40)}
+    queries = [Query(chain, evidence, wish) for wish in (Probability(), Marginals(("S7", "S200")))]
+    assert "along the links" in str(queries[0].plan())
+    log10, marginals = (query.run() for query in queries)
+    monkeypatch.setattr("lmkit.engine.markov.network.FEW_TIMES", 99)
+    assert "sparse factor" in str(queries[0].plan())
+    assert log10 == pytest.approx(queries[0].run())
+    for name, marginal in queries[1].run().items():
+        assert marginals[name] == pytest.approx(marginal)
 
 
 @pytest.mark.parametrize("damping", [0, 0.5, 0.85, 0.999, 0.9999999, 1])
@@ -107,7 +147,8 @@ def test_far_steps_of_a_chain_too_large_to_square(monkeypatch):
 @pytest.mark.parametrize(
     ("evidence", "wish", "message"),
     [
-        ({}, Best(), "answers Probability"),
+        ({"S1": 0}, Joint(("S0",)), "answers Probability"),
+        ({}, Best(), "has no end"),
         ({}, Marginals(), "name the variables"),
         ({"W1": 0}, Probability(), "no variable 'W1'"),
         ({"S1": 2}, Probability(), "states 0 to 1"),
