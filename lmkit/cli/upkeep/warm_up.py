@@ -69,7 +69,7 @@ PARTS = {
         train-edits pairs.tsv -o own.edits
         correct -m notes.lm --edits own.edits "I can ph0ne you."
     """,
-    "KenLM's files": _QUERIES.format("probing.bin"),
+    "KenLM's files": (_QUERIES + _BLANKS + _CHANNEL).format("probing.bin"),
     "networks": """
         ask flu flu --given cough=true
         ask flu --best --given cough=true

@@ -275,11 +275,9 @@ class MarkovChain:
         return SparseChain(self._dynamics, self.states, self._start)
 
     def _observations(self, observed: Any, log: bool = False) -> Observations:
-        if (
-            frames.is_frame(observed)
-            and set(dict(frames.columns(observed))) == self._states.numbers.keys()
-        ):
-            observed = observed[list(self.states)]  # a data frame of likelihoods
+        columns = dict(frames.columns(observed)) if frames.is_frame(observed) else {}
+        if columns and all(state in columns for state in self.states):
+            observed = np.column_stack([columns[state] for state in self.states])
         observed = sequence_of(observed)
         if isinstance(observed[0], list | np.ndarray):
             table = log_likelihoods_of(observed, len(self.states), log)
