@@ -5,8 +5,11 @@ variable chooses. The switch may have a parent in the general network, which all
 
     parent ──▶ switch ──▶ item      for each item
        └───────────────────▲
+
+A *run* of consecutive items may stray from the others, and share a state of the parent of its own.
 """
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,9 +32,11 @@ class Mixture:
 
     `Marginals` gives the parent's posterior, a row of the switch's for each item and, under the
     name of each state whose query is for `Conditionals`, the posteriors of that query's options.
+
+    `strays` has, for each state of the parent, the chance that a run strays and takes that state.
     """
 
-    def __init__(self, network: Network, switch: str) -> None:
+    def __init__(self, network: Network, switch: str, strays: np.ndarray | None = None) -> None:
         self.switch = network.variable(switch)
         [factor] = (each for each in network.factors if each.child == self.switch)
         if not isinstance(factor, TableFactor) or len(factor.parents) > 1:
@@ -43,6 +48,14 @@ class Mixture:
         self.prior = np.ones(1)
         if self.parent:
             self.prior = network.plan({}, Marginals((self.parent,))).run()[self.parent]
+        self.strays = np.zeros(len(self.prior)) if strays is None else strays
+        self.firsts = np.zeros(1, np.int64)
+
+    def in_runs(self, firsts: np.ndarray) -> "Mixture":
+        """For items whose runs start at these places, from 0 up. Otherwise all are one run."""
+        twin = copy.copy(self)
+        twin.firsts = firsts
+        return twin
 
     def plan(self, evidence: Sequence[Component], wish: Wish[Any]) -> Plan[Any]:
         if not isinstance(wish, (Probability, Marginals)):
@@ -67,7 +80,9 @@ class MixturePlan(Described):
         shares = np.empty((len(logs), len(mixture.log_table), items))
         for state, each in enumerate(logs):
             shares[state] = each
-        posterior, log_evidence = _sum_out(shares, mixture.log_table, mixture.prior)
+        posterior, log_evidence = _sum_out(
+            shares, mixture.log_table, mixture.prior, mixture.strays, mixture.firsts
+        )
         if isinstance(self.wish, Probability):
             return mixture.log_total + log_evidence
         if log_evidence == -np.inf:
@@ -91,26 +106,52 @@ class MixturePlan(Described):
 
 @kernel
 def _sum_out(
-    shares: np.ndarray, log_table: np.ndarray, prior: np.ndarray
+    shares: np.ndarray,
+    log_table: np.ndarray,
+    prior: np.ndarray,
+    strays: np.ndarray,
+    firsts: np.ndarray,
 ) -> tuple[np.ndarray, float]:
-    """Turn log10 P(item | switch, parent) into P(switch, parent | all items), in place.
+    """Turn log10 P(item | switch, its run's state) into P(switch, that | all items), in place.
 
     Returns the parent's posterior, and log10 P(all items).
     """
-    switches, parents, items = shares.shape
-    logs = np.empty(parents)
-    for parent in range(parents):
-        logs[parent] = np.log10(prior[parent])
-        for item in range(items):
-            for switch in range(switches):
-                shares[switch, parent, item] += log_table[parent, switch]
-            logs[parent] += _normalise(shares[:, parent, item])
+    switches, states, items = shares.shape
+    # P(run | its own state) and P(run | the parent's), both divided by the run's `scale`
+    own, shared = np.zeros((len(firsts), states)), np.empty((len(firsts), states))
+    logs, stays = np.empty(states), 1.0
+    for state in range(states):
+        logs[state], stays = np.log10(prior[state]), stays - strays[state]
+    for run in range(len(firsts)):
+        for state in range(states):
+            for item in range(firsts[run], _end(firsts, run, items)):
+                for switch in range(switches):
+                    shares[switch, state, item] += log_table[state, switch]
+                own[run, state] += _normalise(shares[:, state, item])
+        scale, strayed = _normalise(own[run]), 0.0
+        for state in range(states):
+            strayed += strays[state] * own[run, state]
+        for state in range(states):
+            shared[run, state] = stays * own[run, state] + strayed
+            logs[state] += scale + np.log10(shared[run, state])
     log_evidence = _normalise(logs)
-    for switch in range(switches):
-        for parent in range(parents):
-            for item in range(items):
-                shares[switch, parent, item] *= logs[parent]
+
+    for run in range(len(firsts)):
+        total = 0.0
+        for state in range(states):  # which becomes the parent's posterior without this run
+            shared[run, state] = logs[state] / shared[run, state] if logs[state] else 0.0
+            total += shared[run, state]
+        for state in range(states):
+            posterior = own[run, state] * (stays * shared[run, state] + strays[state] * total)
+            for switch in range(switches):
+                for item in range(firsts[run], _end(firsts, run, items)):
+                    shares[switch, state, item] *= posterior
     return logs, log_evidence
+
+
+@leaf
+def _end(firsts: np.ndarray, run: int, items: int) -> int:
+    return firsts[run + 1] if run + 1 < len(firsts) else items
 
 
 @leaf

@@ -130,3 +130,26 @@ def test_eliminating_only_where_paths_differ_changes_nothing(order):
             assert log10[state, 0] == pytest.approx(Query(model.chain, whole, Probability()).run())
             marginals = Query(model.chain, whole, Marginals()).run()["options"]
             assert posteriors[state] == pytest.approx(marginals)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_runs_that_stray_against_enumeration(seed):
+    (prior, switch), *_ = drawn(seed)
+    random, runs = np.random.default_rng(seed), [0, 0, 1, 2, 2]
+    chances, strays = random.random((2, 3, len(runs))), random.random(3) / 5
+    mixture = Mixture(Network([prior, switch]), "source", strays).in_runs(np.array([0, 2, 3]))
+    evidence = list(np.log10(chances))
+
+    moods, sources = np.zeros(3), np.zeros((len(runs), 2))
+    for mood, *own in itertools.product(range(3), repeat=4):
+        for world in itertools.product(range(2), repeat=len(runs)):
+            weight = prior.values[mood]
+            weight *= np.prod([strays[each] + (1 - strays.sum()) * (each == mood) for each in own])
+            for item, (run, source) in enumerate(zip(runs, world, strict=True)):
+                weight *= switch.values[own[run], source] * chances[source, own[run], item]
+            moods[mood] += weight
+            sources[range(len(runs)), world] += weight
+    fast = Query(mixture, evidence, Marginals()).run()
+    assert 10 ** Query(mixture, evidence, Probability()).run() == pytest.approx(moods.sum())
+    assert fast["mood"] == pytest.approx(moods / moods.sum())
+    assert fast["source"] == pytest.approx(sources / moods.sum())

@@ -24,6 +24,7 @@ from lmkit.channel.corrector.network import (
     CorrectionQuery,
     Options,
     document_network,
+    paragraphs,
 )
 from lmkit.channel.corrector.options import Context, cache_of, options_of, scores
 from lmkit.channel.corrector.scanner import Scanned, Scanner
@@ -179,9 +180,8 @@ class Corrector:
             lattices, places, foreign = lay_out(text, found, weights.vector, RATES)
             queries.append(Query(self.model.chain, lattices, Conditionals()))
             options.append(Options(found, places, source, weights))
-        query = CorrectionQuery(
-            self.network, [*queries, foreign], Marginals(), prose, scanned, options
-        )
+        network = self.network.in_runs(paragraphs(prose, scanned))
+        query = CorrectionQuery(network, [*queries, foreign], Marginals(), prose, scanned, options)
         return self.rescorer.weighed(query) if self.rescorer else query
 
     def _context(

@@ -6,8 +6,10 @@
 Learners' essays have one wrong word in twenty, and published pages one in five thousand. So the
 rate is inferred from the text itself, mostly from its plain non-words. A short text stays near the
 prior. In the last state of `rate` the text is largely in other languages, and seldom wrong.
+A few paragraphs have a rate of their own, so a careless one casts no doubt on the rest.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,6 +23,7 @@ from lmkit.engine.mixture import Mixture
 from lmkit.engine.query import Query
 from lmkit.engine.table import TableFactor
 from lmkit.engine.variables import Variable
+from lmkit.text.prose.mask import BREAK
 
 RATE, LANGUAGE, FOREIGN = "rate", "language", "foreign"
 # For each state of `rate`: the share of words that are wrong, its prior, and P(foreign sentence).
@@ -32,13 +35,24 @@ STATES = {
     "foreign": (0.002, 0.01, 0.7),
 }
 RATES, _PRIOR, _FOREIGN = np.array(list(STATES.values())).T.copy()
+STRAY = 0.02  # the chance that a paragraph has its own rate
+_PARAGRAPH_END = re.compile(
+    rf"[{BREAK}\n](?:(?<={BREAK}){BREAK}*|[ \t\r]*\n)"
+)  # a set starts it, for speed
 
 
 def document_network(languages: list[str], prior: np.ndarray = _PRIOR) -> Mixture:
     rate, language = Variable(RATE, list(STATES)), Variable(LANGUAGE, [*languages, FOREIGN])
     table = np.column_stack([(1 - _FOREIGN) / len(languages)] * len(languages) + [_FOREIGN])
     factors = TableFactor(rate, [], prior), TableFactor(language, [rate], table)
-    return Mixture(Network(factors), LANGUAGE)
+    return Mixture(Network(factors), LANGUAGE, STRAY * _PRIOR)
+
+
+def paragraphs(prose: str, scanned: Scanned) -> np.ndarray:
+    """The number of each one's first sentence."""
+    starts = scanned.tokens["start"][scanned.first_token[:-1] + 1]
+    ends = [0, *(found.end() for found in _PARAGRAPH_END.finditer(prose))]
+    return np.unique(np.searchsorted(starts, ends))
 
 
 class Options(NamedTuple):

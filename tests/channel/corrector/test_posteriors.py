@@ -8,7 +8,7 @@ import pytest
 
 import lmkit
 from lmkit.channel.corrector.features import NAMES, OF_RATE, Weights
-from lmkit.channel.corrector.network import STATES
+from lmkit.channel.corrector.network import STATES, STRAY
 from lmkit.channel.corrector.options import USUAL_RATE
 
 TEXT = ["кот ест сыр", "кит ест", "кот и кит", "ест кот", "кот ест сор", "сыр и сор", "и котест"]
@@ -74,7 +74,9 @@ def test_posteriors(corrector, lines):
             taken = [each.place for way in world for each in way or () if not isinstance(each, str)]
             joint.update(dict.fromkeys([state, *taken], weight))
             total += weight
-    assert answer["rate"] == pytest.approx([joint[state] / total for state in STATES], rel=1e-3)
+    # The one paragraph tells of the text's rate, unless it has strayed.
+    rates = [(1 - STRAY) * joint[state] / total + STRAY * row[1] for state, row in STATES.items()]
+    assert answer["rate"] == pytest.approx(rates, rel=1e-3)
     for option in options:
         assert answer["other"][option.place] == pytest.approx(joint[option.place] / total, rel=1e-3)
 
