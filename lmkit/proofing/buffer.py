@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,11 +17,14 @@ from lmkit.channel.keyboard.caret import Offer
 from lmkit.channel.keyboard.keyboard import Keyboard
 from lmkit.channel.lexicon.search import code_points
 from lmkit.proofing import documents, folders, report
+from lmkit.proofing.documents import line_around
 from lmkit.proofing.evidence import Evidence, Page
 from lmkit.proofing.project import Project, Run
 from lmkit.proofing.settings import Settings
 from lmkit.runtime.decoding import TextFile
-from lmkit.text.prose.mask import BREAK, Prose
+from lmkit.text.prose.mask import BREAK
+
+Found = TypeVar("Found", Finding, report.Problem)
 
 OFFERS = 5
 _REACH = 3000  # characters, on each side of an edit
@@ -59,7 +62,7 @@ class Workspace:
         root, saved = self.project.settings.root, None
         if root and folders.belonging([path], root):
             saved = documents.read(documents.Source(str(path), is_named=False), None, None)
-        if not isinstance(saved, documents.Document):
+        if not isinstance(saved, documents.Document) or saved.unread:
             return True
         self.pages[str(path)] = Page.of(saved, self.project.corrector)
         return saved.file.text != typed.document.file.text
@@ -96,9 +99,10 @@ class Buffer:
     def check(self) -> None:
         corrector, pages = self.workspace.project.corrector, self.workspace.pages
         document = self._read(self.text)
-        self.prose, page = document.prose.text, Page.of(document, corrector)
-        pages[str(self.path)] = page
-        self.evidence = Evidence(corrector, pages.values())
+        self.prose, self.checked = _padded(document, self.text)
+        page = pages[str(self.path)] = Page.of(document, corrector)
+        self.evidence = Evidence(corrector, [page], [p for p in pages.values() if p is not page])
+        self.slips = self.evidence.slips_in(0)
         query = corrector.pose_prose(self.prose, self.evidence.cache, page.scanned)
         answer = query.run()
         self.findings = self.evidence.unexplained(decision.findings(self.text, query, answer))
@@ -108,25 +112,28 @@ class Buffer:
         """Bring the findings up to date with the new text."""
         start, kept = _shared_ends(self.text, text)
         if self._is_plain(text, start, kept):
-            prose = self.prose[:start] + text[start : len(text) - kept]
-            prose += self.prose[len(self.prose) - kept :]
+            prose, checked = (
+                old[:start] + text[start : len(text) - kept] + old[len(old) - kept :]
+                for old in (self.prose, self.checked)
+            )
         else:
-            prose = self._read(text).prose.text
-            first, last = _shared_ends(self.prose, prose)
-            start, kept = min(start, first), min(kept, last)
+            prose, checked = _padded(self._read(text), text)
+            for first, last in _shared_ends(self.prose, prose), _shared_ends(self.checked, checked):
+                start, kept = min(start, first), min(kept, last)
+        lines = line_around(text, start)[0], line_around(text, len(text) - kept)[1]
         start, end = _block(prose, start, len(prose) - kept)
         shift = len(text) - len(self.text)
-        self.findings = [
-            *(each for each in self.findings if each.end <= start),
-            *(_moved(each, start) for each in self._in_block(text[start:end], prose[start:end])),
-            *(_moved(each, shift) for each in self.findings if each.start + shift >= end),
-        ]
-        self.text, self.prose = text, prose
+        found = self._in_block(text[start:end], prose[start:end])
+        self.findings = _spliced(self.findings, found, start, end, shift)
+        slips = self.evidence.slips_in_part(checked, prose, slice(*lines))
+        self.slips = _spliced(self.slips, slips, *lines, shift)
+        self.text, self.prose, self.checked = text, prose, checked
 
     def problems(self, strict: bool = False) -> list[report.Problem]:
         project = self.workspace.project
-        strict = strict or project.settings.strict
-        return report.problems(self.findings, project.corrector.confidence, strict)
+        strict, prose_only = strict or project.settings.strict, project.settings.prose_only
+        confidence = project.corrector.confidence
+        return report.problems(self.findings, confidence, strict, self.slips, prose_only)
 
     def offers(self, caret: int) -> list[Offer]:
         """Completions, if the caret follows prose. A parser may hide the spaces that end a line."""
@@ -138,10 +145,10 @@ class Buffer:
         return self.workspace.keyboard.offer(before, self.text[caret : end + 1], OFFERS)
 
     def _read(self, text: str) -> documents.Document:
-        """A file that `check` would not read has no prose."""
+        if not self.belongs:
+            return documents.Document.left_out(str(self.path), "not the project's")
         file = TextFile(str(self.path), text, "utf-8")
-        document = documents.recognized(file, self.format, is_named=True) if self.belongs else None
-        return document or documents.Document(file, None, Prose(BREAK * len(text)), set())
+        return documents.recognized(file, self.format, is_named=True)
 
     def _is_plain(self, text: str, start: int, kept: int) -> bool:
         """Whether only words change, after a word of prose. Then the parser need not run again.
@@ -188,5 +195,17 @@ def _block(prose: str, start: int, end: int) -> tuple[int, int]:
     return first, last if last >= 0 else len(prose)
 
 
-def _moved(finding: Finding, shift: int) -> Finding:
-    return finding._replace(start=finding.start + shift, end=finding.end + shift)
+def _padded(document: documents.Document, text: str) -> tuple[str, str]:
+    """Its prose and what is checked word by word, each as long as the text."""
+    return document.prose.text.ljust(len(text), BREAK), document.checked.ljust(len(text), BREAK)
+
+
+def _spliced(old: list[Found], new: list[Found], start: int, end: int, shift: int) -> list[Found]:
+    """`new` is from start to end of a text that grew by `shift`, and counts from that start."""
+
+    def moved(found: Found, by: int) -> Found:
+        return found._replace(start=found.start + by, end=found.end + by)
+
+    before = [each for each in old if each.end <= start]
+    after = [moved(each, shift) for each in old if each.start + shift >= end]
+    return before + [moved(each, start) for each in new] + after

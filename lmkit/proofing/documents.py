@@ -10,15 +10,21 @@ from typing import NamedTuple
 from lmkit.proofing.formats import format_of, prose_of
 from lmkit.proofing.formats.detection import has_prose_name, is_prose
 from lmkit.runtime import files
-from lmkit.runtime.decoding import TextFile
+from lmkit.runtime.decoding import TextFile, UndecodableError
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.processes import in_processes
-from lmkit.text.prose.mask import BREAK, Prose
+from lmkit.text.prose.mask import BREAK, Prose, filled
 
 LONGEST = 5_000_000  # characters of markup or code
 WORTH_A_PROCESS = 1_000_000  # bytes
+BINARY, DATA, UNDECODABLE, TOO_LARGE = "binary", "data", "not UTF-8", "too large or too deep"
+# Tables, logs, drawings, keys, patches, lock files and minified code, by their names.
+_DATA = re.compile(
+    r"(?i)\.(?:[ct]sv|dat|jsonl|ndjson|dic|aff|log|svg|e?ps|afm|pem|diff|patch|map)$"
+    r"|[.-]lock(?:\.json|\.yaml|file)?$|^go\.sum$|^npm-shrinkwrap\.json$|[.-]min\.(?:m?js|css)$"
+).search
 _SILENCER = re.compile(r"lmkit: ?(ignore|off|on)\b(?!-\w)")
-_OPENER = re.compile(r"""(?<![`"'#/%])(?:<!--|#+|//+|/\*+|%+|\.\.)[ \t]*\Z""")
+_OPENER = re.compile(r"""(?<![`"'#/%!;-])(?:<!--|#+|//+|/\*+|%+|\.\.|--|;+)[ \t]*\Z""")
 _LINE_REST = re.compile(r"[^\r\n]*")
 _NEXT_LINE = re.compile(r"\s*[^\r\n]*")
 
@@ -30,36 +36,73 @@ class Source(NamedTuple):
 
 class Document(NamedTuple):
     file: TextFile
-    format: str | None  # None if it is not understood, and so is read as plain text
-    prose: Prose  # without the silenced lines
-    identifiers: set[str]  # in lower case
+    format: str | None  # None if it is not understood
+    prose: Prose  # without the silenced lines; empty if it has none
+    checked: str  # the text, without what is silenced or skipped
+    unread: str | None = None  # why only its name is checked
 
     @classmethod
     def of(cls, file: TextFile, format: str | None) -> "Document":
+        """With no format, it is read as plain text."""
         try:
             if len(file.text) > LONGEST and format not in (None, "text", "notebook"):
                 raise ValueError(f"it has over {LONGEST:,} characters")
             prose = prose_of(file.text, format or "text")
         except (ValueError, RecursionError) as error:
-            raise LmkitError(f"cannot check {files.describe(file.location)}: {error}") from None
-        identifiers = set(map(str.lower, prose.identifiers()))
+            message = f"cannot check {files.describe(file.location)}: {error}"
+            raise _TooLargeError(message) from None
         prose = prose._replace(text=_silenced(file.text, prose.text), code=())
-        return cls(file, format, prose, identifiers)
+        return cls(
+            file, format, prose, _silenced(file.text, filled(file.text, [*prose.skipped], BREAK))
+        )
+
+    @classmethod
+    def left_out(cls, location: files.Location, reason: str) -> "Document":
+        return cls(TextFile(location, "", "utf-8"), None, Prose(""), "", reason)
 
 
-def read(source: Source, format: str | None, encoding: str | None) -> Document | LmkitError | None:
-    """An error is returned, so that the other files are still read. None if it holds no prose."""
+class _TooLargeError(LmkitError):
+    """A file is past a limit of its parser."""
+
+
+_REASONS = {files.NotTextError: BINARY, UndecodableError: UNDECODABLE, _TooLargeError: TOO_LARGE}
+
+
+def read(source: Source, format: str | None, encoding: str | None) -> Document | LmkitError:
+    """An error is returned, so that the other files are still read.
+
+    It is one if the user named a file that cannot be checked, but not if a folder has such a file.
+    """
+    location, is_named = source
+    if not is_named and (reason := reason_to_leave(files.expand(location))):
+        return Document.left_out(location, reason)
     try:
-        file = TextFile.read(source.location, encoding)
-        return recognized(file, format if source.is_named else None, source.is_named)
+        return recognized(TextFile.read(location, encoding), format if is_named else None, is_named)
     except LmkitError as error:
-        return error if source.is_named or has_prose_name(PurePath(source.location)) else None
+        reason = None if is_named else _REASONS.get(type(error))
+        return Document.left_out(location, reason) if reason else error
 
 
-def recognized(file: TextFile, format: str | None, is_named: bool) -> Document | None:
-    """A named file of an unknown format is still read if it looks like prose."""
-    format = format or format_of_file(file)
-    return Document.of(file, format) if format or (is_named and is_prose(file.text)) else None
+def recognized(file: TextFile, format: str | None, is_named: bool) -> Document:
+    """A named file of an unknown format is read as prose if it looks like that."""
+    if (
+        not format
+        and _DATA(PurePath(file.location).name)
+        and not (is_named and is_prose(file.text))
+    ):
+        return Document.left_out(file.location, DATA)
+    if (format := format or format_of_file(file)) or (is_named and is_prose(file.text)):
+        return Document.of(file, format)
+    return Document(file, None, Prose(""), _silenced(file.text, file.text))
+
+
+def reason_to_leave(path: Path) -> str | None:
+    """For a file found in a folder, if that can be told without opening it."""
+    if path.suffix.lower() in files.COMPRESSIONS:
+        return BINARY
+    if _DATA(path.name):
+        return DATA
+    return TOO_LARGE if size_of(str(path)) > LONGEST and not has_prose_name(path) else None
 
 
 def format_of_file(file: TextFile) -> str | None:
@@ -70,11 +113,6 @@ def format_of_file(file: TextFile) -> str | None:
     return format_of(path.with_suffix("") if is_compressed else path, file.text)
 
 
-def is_worth_reading(path: Path) -> bool:
-    """For a file found in a folder. One with no suffix may be a script, unless it is huge."""
-    return has_prose_name(path) or (not path.suffix and size_of(str(path)) < LONGEST)
-
-
 def size_of(location: str) -> int:
     path = files.expand(location)
     return path.stat().st_size if path.is_file() else 0
@@ -83,7 +121,7 @@ def size_of(location: str) -> int:
 @contextmanager
 def reading(
     sources: Sequence[Source], format: str | None, encoding: str | None, processes: int
-) -> Iterator[Iterator[Document | LmkitError | None]]:
+) -> Iterator[Iterator[Document | LmkitError]]:
     """Each source's `read`, in order. For many files, other processes are at it from the start."""
     work = partial(read, format=format, encoding=encoding)
     worth = sum(size_of(each.location) for each in sources) // WORTH_A_PROCESS

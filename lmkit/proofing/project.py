@@ -1,18 +1,18 @@
 """Checks files, each with the settings and the evidence of its project."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property
 from itertools import accumulate, islice
 from pathlib import Path
-from typing import Any
 
 from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.decision import Finding
 from lmkit.proofing import documents, folders
 from lmkit.proofing.documents import Document, Source
-from lmkit.proofing.evidence import MOST_SLIPS, Evidence, Page
-from lmkit.proofing.report import Problem, problems
+from lmkit.proofing.evidence import Evidence, Page
+from lmkit.proofing.report import Problem, once_each, problems
 from lmkit.proofing.settings import Settings, absolute
 from lmkit.runtime import files
 from lmkit.runtime.decoding import TextFile
@@ -22,6 +22,7 @@ from lmkit.runtime.progress import log
 
 PROBABLE = 0.2  # the default confidence of `check`: a report costs less than a wrong edit
 MOST_EVIDENCE = 4_000_000  # bytes, of the files that are read only for their words
+MOST_NAMED = 3  # files, in a notice
 MOST_NEIGHBOURS = 20_000  # files, among which those are chosen
 
 
@@ -45,16 +46,15 @@ class Run:
         log.warning("lmkit: %s", message)
 
     def check(
-        self, paths: Iterable[str], strict: bool = False
+        self, paths: Iterable[str], strict: bool = False, prose_only: bool = False
     ) -> Iterator[tuple[TextFile, list[Problem]]]:
+        unread: list[Document] = []
         for project in self.projects(paths):
-            choose = partial(
-                problems,
-                confidence=project.corrector.confidence,
-                strict=strict or project.settings.strict,
-            )
-            for document, found in project.findings(choose):
-                yield document.file, choose(found)
+            settings, documents = project.settings, [page.document for page in project.pages]
+            found = project.problems(strict or settings.strict, prose_only or settings.prose_only)
+            yield from zip((each.file for each in documents), once_each(found), strict=True)
+            unread += [each for each in documents if each.unread]
+        notice_unread(unread)
 
     def projects(self, paths: Iterable[str]) -> Iterator["Project"]:
         groups: dict[Settings, dict[Path, Source]] = {}
@@ -73,19 +73,15 @@ class Run:
                 for file, own in self._walk(path):
                     source = Source(files.literal(str(file)), is_named=False)
                     groups.setdefault(own, {}).setdefault(absolute(file), source)
-            elif self.force_exclude and path.is_file() and not self.format:
-                if documents.is_worth_reading(path):
-                    groups.setdefault(settings, {})[absolute(path)] = Source(location, False)
             else:
-                groups.setdefault(settings, {})[absolute(path)] = Source(location)
+                is_picked = self.force_exclude and path.is_file() and not self.format
+                groups.setdefault(settings, {})[absolute(path)] = Source(location, not is_picked)
         return (Project(self, each, list(sources.values())) for each, sources in groups.items())
 
     def _walk(self, folder: Path) -> list[tuple[Path, Settings]]:
         self.named_folders.append(folder)
-        walked = folders.walk(folder, self.fail)
-        found = [each for each in walked if documents.is_worth_reading(each[0])]
-        if not found:
-            self.fail(f"{folder} has no file of a known format that is not ignored; name the files")
+        if not (found := list(folders.walk(folder, self.fail))):
+            self.fail(f"{folder} has no file that is not ignored; name the files")
         return found
 
     def _belonging(self, locations: list[str]) -> list[str]:
@@ -108,33 +104,49 @@ class Project:
         given = {name: value for name, value in chosen.items() if value is not None}
         self.corrector = run.make(self.words, **given)
 
-    def findings(
-        self, choose: Callable[[list[Finding]], list[Any]], most_slips: int = MOST_SLIPS
-    ) -> Iterable[tuple[Document, list[Finding]]]:
-        """Each file's findings. `choose` picks those that the caller will act on.
+    def problems(self, strict: bool, prose_only: bool) -> list[list[Problem]]:
+        """Of each page: those of its prose in context, and every use of a slip."""
+        confidence, slips_in = self.corrector.confidence, self.evidence.slips_in
+        return [
+            problems(findings, confidence, strict, slips_in(number), prose_only)
+            for number, (_, findings) in enumerate(self.findings())
+        ]
 
-        If there are any, the project's other files are read too, as they may show a word is right.
-        """
-        pages = list(self._pages())
-        found = list(in_order(Evidence(self.corrector, pages, most_slips).findings, pages))
-        if any(map(choose, found)) and (others := self.others()):
-            evidence = Evidence(self.corrector, pages + others, most_slips)
-            found = [
-                evidence.findings(page) if choose(each) else each
-                for page, each in zip(pages, found, strict=True)
-            ]
-        return zip((page.document for page in pages), found, strict=True)
+    def findings(self) -> Iterator[tuple[Document, list[Finding]]]:
+        """In the prose of each page."""
+        found = in_order(self.evidence.findings, self.pages)
+        return zip((page.document for page in self.pages), found, strict=True)
 
-    def _pages(self) -> Iterator[Page]:
-        run = self.run
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.corrector, self.pages, self.others())
+
+    @cached_property
+    def pages(self) -> list[Page]:
+        run, pages = self.run, []
         with documents.reading(self.sources, run.format, run.encoding, thread_count()) as results:
-            for source, result in zip(self.sources, results, strict=True):
+            for name, result in zip(self._names(), results, strict=True):
                 if isinstance(result, LmkitError):
                     run.fail(str(result))
-                elif result:
-                    yield Page.of(result, self.corrector)
-                elif source.is_named:
-                    _skip(source.location)
+                else:
+                    pages.append(Page.of(result, self.corrector, name))
+        return pages
+
+    def _names(self) -> Iterator[str]:
+        """Of each source: its own name, after those of the project's folders that it is first in."""
+        tops = [self.settings.root] if self.settings.root else self.run.named_folders
+        seen = set(map(absolute, tops))
+
+        def new_names(folder: Path) -> list[str]:
+            if folder in seen or seen.isdisjoint(folder.parents):
+                return []
+            above = new_names(folder.parent)
+            seen.add(folder)
+            return [*above, folder.name]
+
+        for source in self.sources:
+            path = absolute(files.expand(source.location))
+            yield "\n".join([*new_names(path.parent), path.name])
 
     def others(self) -> list[Page]:
         """The rest of the project, with the shallowest files first if there is too much."""
@@ -145,7 +157,7 @@ class Project:
         paths = [
             path
             for path, settings in walked
-            if settings == self.settings and path not in own and documents.is_worth_reading(path)
+            if settings == self.settings and path not in own and not documents.reason_to_leave(path)
         ]
         names = [str(path) for path in sorted(paths, key=lambda path: len(path.parts))]
         totals = zip(names, accumulate(map(documents.size_of, names)), strict=True)
@@ -154,5 +166,16 @@ class Project:
             return [Page.of(each, self.corrector) for each in results if isinstance(each, Document)]
 
 
-def _skip(location: files.Location) -> None:
-    log.warning("%s is skipped: it is not prose in a known format. --format names one.", location)
+def notice_unread(unread: Iterable[Document]) -> None:
+    """One line for all. It names the first few that a user may have meant to be read."""
+    names = defaultdict(list)
+    for document in unread:
+        names[document.unread].append(str(document.file.location))
+    parts = []
+    for reason, group in sorted(names.items()):
+        shown = ", ".join(group[:MOST_NAMED] + ["..."] * (len(group) > MOST_NAMED))
+        is_expected = reason in (documents.BINARY, documents.DATA)
+        parts.append(f"{len(group)} {reason}" + f" ({shown})" * (not is_expected))
+    if parts:
+        hint = " --encoding names another encoding." * (documents.UNDECODABLE in names)
+        log.warning("Files not read: %s.%s", "; ".join(parts), hint)

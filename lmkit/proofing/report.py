@@ -1,5 +1,6 @@
 """Which findings are worth reading, and the forms in which they are written."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from lmkit.channel.corrector.decision import Correction, Finding
 
 MISSPELLED, DOUBTFUL, UNKNOWN = "misspelled", "doubtful", "unknown"
+PROSE, CODE, NAME = "prose", "code", "name"  # where a word stands; all else in a file is code
 LEAST_DOUBT = 0.05  # for `strict`
 _SHOWN = 60  # characters on each side of a marked word
 _IN_MESSAGE = {ord(sign): f"%{ord(sign):02X}" for sign in "%\r\n"}
@@ -29,15 +31,25 @@ class Problem(NamedTuple):
     word: str
     kind: str
     suggestions: list[str]
+    place: str = PROSE
+    uses: int = 1  # those that it stands for
 
     @property
     def message(self) -> str:
         advice = f" -> {', '.join(self.suggestions)}" if self.suggestions else ""
-        return self.word + advice + ("" if self.kind == MISSPELLED else f" ({self.kind} word)")
+        notes = [f"{self.kind} word"] * (self.kind != MISSPELLED)
+        notes += ["in the path"] * (self.place == NAME) + [f"{self.uses} times"] * (self.uses > 1)
+        return self.word + advice + f" ({', '.join(notes)})" * bool(notes)
 
 
-def problems(findings: Iterable["Finding"], confidence: float, strict: bool) -> list[Problem]:
-    """The probable typos and, if `strict`, the doubtful and unknown words. None overlap."""
+def problems(
+    findings: Iterable["Finding"],
+    confidence: float,
+    strict: bool,
+    slips: Iterable[Problem] = (),
+    prose_only: bool = False,
+) -> list[Problem]:
+    """The probable typos, the slips and, if `strict`, the doubtful and unknown words. None overlap."""
     found: list[Problem] = []
     for start, end, word, doubt, guesses, is_real, is_unknown in findings:
         if guesses and doubt >= confidence:
@@ -51,7 +63,29 @@ def problems(findings: Iterable["Finding"], confidence: float, strict: bool) -> 
             found.append(problem)
         elif kind == MISSPELLED and found[-1].kind != MISSPELLED:
             found[-1] = problem
-    return found
+    return _with_slips(found, [each for each in slips if each.place == PROSE or not prose_only])
+
+
+def _with_slips(found: list[Problem], slips: Iterable[Problem]) -> list[Problem]:
+    """In order. Where both have a word, a typo that was read in its context comes first."""
+    taken = {i for each in found if each.kind == MISSPELLED for i in range(each.start, each.end)}
+    added = [each for each in slips if taken.isdisjoint(range(each.start, each.end))]
+    taken = {i for each in added for i in range(each.start, each.end)}
+    kept = [each for each in found if taken.isdisjoint(range(each.start, each.end))]
+    return sorted(kept + added)
+
+
+def once_each(files: list[list[Problem]]) -> list[list[Problem]]:
+    """Outside prose, a word's first use stands for all of them."""
+    uses = Counter(each.word.lower() for found in files for each in found if each.place != PROSE)
+    return [
+        [
+            each if each.place == PROSE else each._replace(uses=uses.pop(each.word.lower()))
+            for each in found
+            if each.place == PROSE or each.word.lower() in uses
+        ]
+        for found in files
+    ]
 
 
 def edits(correction: "Correction") -> list[Problem]:
@@ -73,9 +107,17 @@ def located(text: str, found: Iterable[Problem]) -> Iterator[tuple[int, int, Pro
 
 
 def records(file: TextFile, found: list[Problem]) -> Iterator[dict[str, Any]]:
-    for line, line_start, (start, _, word, kind, suggestions) in located(file.text, found):
-        place = {"file": file.location, "line": line + 1, "column": start - line_start + 1}
-        yield place | {"word": word, "kind": kind, "suggestions": suggestions}
+    for line, line_start, problem in located(file.text, found):
+        yield {
+            "file": file.location,
+            "line": line + 1,
+            "column": max(problem.start - line_start, 0) + 1,
+            "word": problem.word,
+            "kind": problem.kind,
+            "suggestions": problem.suggestions,
+            "in": problem.place,
+            "count": problem.uses,
+        }
 
 
 def plain(file: TextFile, found: list[Problem]) -> Iterator[str]:
@@ -89,7 +131,9 @@ def github(file: TextFile, found: list[Problem]) -> Iterator[str]:
     for record, problem in zip(records(file, found), found, strict=True):
         level = "error" if problem.kind == MISSPELLED else "warning"
         column = record["column"]
-        place = f"line={record['line']},col={column},endColumn={column + len(problem.word)}"
+        place = (
+            f"line={record['line']},col={column},endColumn={column + problem.end - problem.start}"
+        )
         yield f"::{level} file={name},{place},title=lmkit::{problem.message.translate(_IN_MESSAGE)}"
 
 
@@ -118,4 +162,5 @@ def marked(file: TextFile, found: list[Problem], colour: bool) -> Iterator[str]:
             before + click.style(word, fg=tint, bold=True) + after,
             " " * wcswidth(before) + click.style("^" * wcswidth(word), fg=tint),
         )
-        yield from lines if colour else map(click.unstyle, lines)
+        shown = lines[:1] if problem.place == NAME else lines
+        yield from shown if colour else map(click.unstyle, shown)

@@ -11,8 +11,7 @@ from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.decision import Correction, Finding
 from lmkit.proofing import documents, folders, links, policy
 from lmkit.proofing.documents import Document, Source
-from lmkit.proofing.evidence import MOST_SURE_SLIPS
-from lmkit.proofing.project import PROBABLE, Project, Run
+from lmkit.proofing.project import PROBABLE, Project, Run, notice_unread
 from lmkit.proofing.report import Problem, problems
 from lmkit.proofing.settings import Settings, absolute
 from lmkit.runtime import files
@@ -37,14 +36,15 @@ def proposals(run: Run, paths: Iterable[str]) -> Iterator[Proposal]:
     for project in replace(run, make=certain).projects(paths):
         locks, least = _Locks(project), project.settings.confidence
         reported = partial(problems, confidence=PROBABLE if least is None else least, strict=False)
-        checked = list(project.findings(reported, MOST_SURE_SLIPS))
-        code = set[str]().union(*(document.identifiers for document, _ in checked))
-        for document, found in checked:
+        named = {each.location for each in project.sources if each.is_named}
+        notice_unread(page.document for page in project.pages if page.document.unread)
+        for document, found in project.findings():
             if not document.format:
-                log.warning("%s is skipped: its format is not known.", document.file.location)
+                if document.file.location in named:
+                    log.warning("%s is skipped: its format is not known.", document.file.location)
                 continue
             rules, locked = (
-                policy.Policy(document, project.corrector, code),
+                policy.Policy(document, project.corrector, project.evidence.code),
                 locks.of(document, found),
             )
             held = locked | {each.start for each in found if not rules.allows(each)}

@@ -31,6 +31,7 @@ class Settings:
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     strict: bool = False
+    prose_only: bool = False
     model: str | None = None  # a built-in one's name, or an absolute path
     confidence: float | None = None  # for a report
     severity: str = "warning"
@@ -179,6 +180,7 @@ _READERS: dict[str, Callable[[Any, Path], Any]] = {
     "include": _globs,
     "exclude": _globs,
     "strict": _flag,
+    "prose-only": _flag,
     "model": _model,
     "confidence": _probability,
     "severity": _severity,

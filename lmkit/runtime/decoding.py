@@ -25,6 +25,10 @@ _CONTROLS = bytes([*range(1, 8), *range(14, 26), *range(28, 32)])  # that no tex
 _HEAD = 4096  # bytes
 
 
+class UndecodableError(LmkitError):
+    """A file's bytes do not fit its encoding."""
+
+
 def text_encoding(head: bytes, encoding: str | None = None) -> str:
     """The encoding of a file that starts with these bytes, given the one that the user named."""
     try:
@@ -100,11 +104,11 @@ def decoded(
         tried = encoding if error.encoding == "charmap" else error.encoding
         before = error.object[: error.start].decode(tried, "ignore")
         line = lines + len((before + ".").splitlines())
-        raise LmkitError(
+        raise UndecodableError(
             f"{name}, line {line}: not {tried} text; {_remedy(named, tried)}"
         ) from None
     except UnicodeError as error:
-        raise LmkitError(f"{name}: {error}; name its encoding with --encoding") from None
+        raise UndecodableError(f"{name}: {error}; name its encoding with --encoding") from None
 
 
 def _require_text(head: bytes, name: str, encoding: str) -> None:

@@ -9,8 +9,9 @@ import click
 from benchmarks.harness import Bench
 
 SUITES = """
-    ngrams workbench datasets filtering new_words spelling checking rewriting keystrokes networks
-    decoding ranking helping topics concepts parsing markov serving first_run growth
+    ngrams workbench datasets filtering new_words spelling checking repositories rewriting
+    keystrokes networks decoding ranking helping topics concepts parsing markov serving first_run
+    growth
 """.split()
 LARGE = ["large_ranking", "neural", "scale"]
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"

@@ -44,7 +44,7 @@ Tool = Callable[[Path], Iterator[Found]]
 def run(bench: Bench) -> None:
     accuracy(bench, partial(spelling_sets.held_out_correctors, lmkit.load()))
     structures(bench)
-    speed(bench)
+    speed("check files.train, whole process", [_files(bench, "train")])
     editor(bench)
 
 
@@ -59,23 +59,31 @@ def _program(name: str) -> str | None:
     return shutil.which(name, path=Path(sys.executable).parent) or shutil.which(name)
 
 
-def _output(*command: object) -> str:
+def output(*command: object) -> str:
     """Of a checker, whose exit status tells whether it found anything."""
-    return subprocess.run(list(map(str, command)), capture_output=True, text=True).stdout
+    return subprocess.run(list(map(str, command)), capture_output=True).stdout.decode(
+        errors="replace"
+    )
 
 
 def _codespell(folder: Path) -> Iterator[Found]:
-    output = _output(_program("codespell"), folder)
-    for file, line, word, first in re.findall(r"(?m)^(.*):(\d+): (\S+) ==> ([^,|\n]*)", output):
+    printed = output(_program("codespell"), folder)
+    for file, line, word, first in re.findall(r"(?m)^(.*):(\d+): (\S+) ==> ([^,|\n]*)", printed):
         yield Found(Path(file), int(line), word, first.strip())
 
 
 def _typos(folder: Path) -> Iterator[Found]:
-    output = _output(_program("typos"), "--format", "json", folder)
-    for each in map(json.loads, output.splitlines()):
+    printed = output(_program("typos"), "--format", "json", folder)
+    for each in map(json.loads, printed.splitlines()):
         if "line_num" in each:
             first = (each["corrections"] or [""])[0]
             yield Found(Path(each["path"]), each["line_num"], each["typo"], first)
+
+
+def peers() -> dict[str, Tool]:
+    """Those that are installed."""
+    tools = {"codespell": _codespell, "typos": _typos}
+    return {name: tool for name, tool in tools.items() if _program(name)}
 
 
 def _lmkit(correctors: list[lmkit.Corrector], in_place: bool, folder: Path) -> Iterator[Found]:
@@ -111,11 +119,7 @@ def accuracy(bench: Bench, held_out: Callable[[], list[lmkit.Corrector]]) -> Non
     tools: dict[str, Tool] = {
         "check": partial(_lmkit, reporters, False),
         "in-place": partial(_lmkit, editors, True),
-        **{
-            name: tool
-            for name, tool in [("codespell", _codespell), ("typos", _typos)]
-            if _program(name)
-        },
+        **peers(),
     }
     labels = dict(line.rsplit("\t", 1) for line in LABELS.read_text().splitlines()[1:])
     for name, tool in tools.items():
@@ -158,7 +162,7 @@ def structures(bench: Bench) -> None:
     for folder in _files(bench, "dev"), bench.work / "typos.dev", _files(bench, "train"):
         copy = shutil.copytree(folder, bench.work / "corrected" / folder.name, dirs_exist_ok=True)
         for project in copy.iterdir():
-            _output(LMKIT, "correct", "--in-place", project)
+            output(LMKIT, "correct", "--in-place", project)
         edited = broken = 0
         for path in filter(Path.is_file, folder.rglob("*")):
             before, after = (each.read_bytes() for each in (path, copy / path.relative_to(folder)))
@@ -172,19 +176,16 @@ def structures(bench: Bench) -> None:
         report(job, str(broken), f"of {edited} files edited", verdict(broken, at_most=0))
 
 
-def speed(bench: Bench) -> None:
-    commands = [
-        [LMKIT, "check"],
-        *([path] for path in map(_program, ["codespell", "typos"]) if path),
-    ]
-    clocks = [
-        partial(seconds, partial(_output, *each, _files(bench, "train"))) for each in commands
-    ]
-    ours, *times = medians(*clocks, rounds=3)
-    theirs = {Path(each[0]).name: time for each, time in zip(commands[1:], times, strict=True)}
-    compare(
-        "check files.train, whole process", ours, "codespell", theirs.get("codespell"), at_most=4
-    )
+def speed(job: str, folders: list[Path]) -> None:
+    """With a process for each folder."""
+
+    def clock(*command: object) -> Callable[[], float]:
+        return partial(seconds, lambda: [output(*command, folder) for folder in folders])
+
+    clocks = [clock(_program(name)) for name in peers()]
+    ours, *times = medians(clock(LMKIT, "check"), *clocks, rounds=3)
+    theirs = dict(zip(peers(), times, strict=True))
+    compare(job, ours, "codespell", theirs.get("codespell"), at_most=4)
     compare("", ours, "typos", theirs.get("typos"))
 
 

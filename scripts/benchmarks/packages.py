@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 HALVES = {
@@ -54,13 +55,18 @@ HALVES = {
 
 
 def fetch(work: Path, half: str) -> list[Path]:
-    """The folder of each package of a half. Those that are missing are downloaded."""
+    """The folder of each package of a half."""
+    return fetch_listed(HALVES[half].strip().splitlines(), work / "packages" / half)
+
+
+def fetch_listed(lines: Iterable[str], parent: Path) -> list[Path]:
+    """A folder for each line of registry, name and version. Those missing are downloaded."""
+    parent.mkdir(parents=True, exist_ok=True)
     folders = []
-    for registry, name, version in map(str.split, HALVES[half].strip().splitlines()):
-        folders.append(folder := work / "packages" / half / name)
+    for registry, name, version in map(str.split, lines):
+        folders.append(folder := parent / name)
         if not folder.exists():
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=work) as scratch:
+            with tempfile.TemporaryDirectory(dir=parent) as scratch:
                 _unpack(_download(registry, name, version, Path(scratch))).rename(folder)
     return folders
 

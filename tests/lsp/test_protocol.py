@@ -140,15 +140,15 @@ def test_a_text_with_no_file_is_read_in_its_language(editor, language, sign):
 
 
 def test_once_a_text_is_closed_its_file_counts_again(editor, file):
-    text, uses = "You can pass a mesage to it.\n", "# " + "We pass a mesage on. " * 30
+    text, uses = "You can pass a coset to it.\n", "# " + "We pass a coset on. " * 30
     a, b = file("a.md", text), file("b.py", "")
     for saved, typed in ("", uses), (uses, ""):
         file("b.py", saved)
         editor.open(b, typed, "python")
         editor.open(a, text)
-        assert editor.words(a) == ([] if typed else ["mesage"])
+        assert editor.words(a) == ([] if typed else ["coset"])
         editor.close(b)
-        assert editor.words(a) == ([] if saved else ["mesage"])
+        assert editor.words(a) == ([] if saved else ["coset"])
         editor.close(a)
 
 

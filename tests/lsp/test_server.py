@@ -9,7 +9,7 @@ import pytest
 
 from lmkit.runtime import files
 
-TEXT = "# Notes\f\u2028\n\n😀😀 Café: we will recieve `hte` letter.\n\n🎉 It is realy good.\n"
+TEXT = "# Notes\f\u2028\n\n😀😀 Café: we will recieve `tty` letter.\n\n🎉 It is realy good.\n"
 
 
 @pytest.mark.skipif(not shutil.which("nvim"), reason="needs Neovim")

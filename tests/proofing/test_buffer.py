@@ -34,7 +34,7 @@ def words(buffer):
 @pytest.mark.parametrize("name", TEXTS)
 def test_typing_and_deleting_end_as_a_whole_check_does(opened, name):
     before, after = TEXTS[name].split("|")
-    typed = "The peopel, 😀 in ``a_hte b`` (and *thier* freinds) left."
+    typed = "The peopel, 😀 in ``a_tty b`` (and *thier* freinds) left."
     buffer = opened(name, before + after)
     first = words(buffer)
     for size in range(len(typed) + 1):
@@ -85,3 +85,14 @@ def test_adding_a_word_keeps_the_line_ends(tmp_path):
     (tmp_path / ".lmkit.toml").write_bytes(b"strict = true\r\n")
     add_word("one", tmp_path, tmp_path)
     assert (tmp_path / ".lmkit.toml").read_bytes() == b'strict = true\r\nwords = ["one"]\r\n'
+
+
+def test_each_use_of_a_slip_in_code_is_underlined_as_it_is_typed(opened):
+    buffer = opened("a.py", text := "def get_lenght():\n    return lenght\n")
+    text += "seperator = 1\n"
+    for size in range(len(buffer.text), len(text) + 1):
+        buffer.edit(text[:size])
+    spans = [text[each.start : each.end] for each in buffer.problems()]
+    assert spans == ["lenght", "lenght", "seperator"]
+    buffer.edit("# lmkit: off\n" + text)
+    assert buffer.problems() == []

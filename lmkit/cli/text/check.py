@@ -22,6 +22,7 @@ FORCE_EXCLUDE = "--force-exclude"
 @click.command()
 @click.argument("paths", metavar="[FILE]...", nargs=-1)
 @strict_option
+@click.option("--prose-only", is_flag=True, help="Pass over code, strings and names.")
 @format_option
 @corrector_options
 @options.encoding_option
@@ -31,6 +32,7 @@ FORCE_EXCLUDE = "--force-exclude"
 def check(
     paths: tuple[str, ...],
     strict: bool,
+    prose_only: bool,
     format: str | None,
     make: MakeCorrector,
     encoding: str | None,
@@ -40,8 +42,8 @@ def check(
 ) -> int:
     """Report the typos in files and projects, and exit with 1 if there are any.
 
-    It reads the prose of documents, and the comments of source files. A folder stands for its
-    files, and - for standard input. The default is the current folder.
+    It reads documents and comments in context, and all other text a word at a time. A folder
+    stands for its files, and - for standard input. The default is the current folder.
     """
     from lmkit.proofing import project, report
 
@@ -49,7 +51,7 @@ def check(
         raise click.UsageError("Give --json or --github, not both.")
     run = project.Run(partial(make, confidence=project.PROBABLE), format, encoding, force_exclude)
     status = 0
-    for file, found in run.check(paths or ["."], strict):
+    for file, found in run.check(paths or ["."], strict, prose_only):
         status = FINDINGS if found else status
         if as_json:
             options.write_json(report.records(file, found))

@@ -25,7 +25,7 @@ def places(output):
 
 def test_check(run):
     Path("docs").mkdir()
-    text = "\ufeffA café is realy good.\r\n\r\n    the code\r\n\r\nUse `hte` or xqzvbn here.\r\n"
+    text = "\ufeffA café is realy good.\r\n\r\n    the code\r\n\r\nUse `tty` or xqzvbn here.\r\n"
     Path("docs/a.md").write_bytes(text.encode())
     first, second = run("check docs --strict", status=1).decode().splitlines()
     assert first.startswith("docs/a.md:1:11: realy -> really")
@@ -55,10 +55,11 @@ def test_files_that_cannot_be_read_stop_no_other(command, monkeypatch, processes
     nested = "".join(f"{' ' * depth}a\n\n" for depth in range(0, 1200, 2)).replace("a", "- a")
     write({"a.md": b"\0\1", "b.txt": b"caf\xe9 au lait", "c.rst": nested, "z.md": TYPO})
     write({"d.md": " " * (documents.LONGEST + 1)})
-    printed = command("check", ". missing.md", status=2)
+    printed = command("check", "a.md b.txt c.rst d.md z.md missing.md", status=2)
     assert printed.out.startswith("z.md:1:9: recieve")
     for cause in "NUL", "--encoding", "too deeply", "characters", "missing.md":
         assert cause in printed.err
+    assert "2 too large or too deep (c.rst, d.md)" in command("check", ".", status=1).err
 
 
 @pytest.mark.parametrize(
@@ -113,9 +114,9 @@ def test_a_quoted_comment_silences_nothing(run):
 
 @pytest.mark.parametrize("other", ["def recieve(): pass", "# " + "We recieve it. " * 30])
 def test_the_rest_of_the_project_is_evidence(run, other):
-    write({".git/HEAD": "", "docs/a.md": "You can pass a mesage to it.\n"})
+    write({".git/HEAD": "", "docs/a.md": "You can pass a coset to it.\n"})
     run("check docs/a.md", status=1)
-    write({"b.py": other.replace("recieve", "mesage")})
+    write({"b.py": other.replace("recieve", "coset")})
     assert run("check docs/a.md") == run("check") == b""
 
 

@@ -25,7 +25,7 @@ def write(files):
         ("a.md", "@ The sum is $ab + bc + ca$ here.\n"),
         ("a.md", "@ Mark the date in your [calender].\n\n[calender]: https://example.org\n"),
         ("a.md", "# Acknowlegements\n\n@ See [the thanks](#acknowlegements).\n"),
-        ("a.py", "# @\nfor d in days:\n    tmp = 'teh recieve'\n"),
+        ("a.py", "# @\nfor d in days:\n    tmp = 'teh seperate'\n"),
         ("a.html", "<p>@</p><pre>int i;</pre><script>for (d in tmp) {}</script>\n"),
     ],
 )
@@ -48,7 +48,7 @@ def test_only_the_prose_changes(run, name, text):
     ],
 )
 def test_a_file_that_is_not_understood_is_left(run, caplog, name, text):
-    write({name: text, "z.md": TYPO})
+    write({name: (text := text.replace("recieve", "seperate")), "z.md": TYPO})
     assert run("correct --diff", name) == b""
     run("correct --in-place", name, "z.md")
     assert f"{name} is skipped" in caplog.text
