@@ -51,7 +51,7 @@ class Document(NamedTuple):
         except (ValueError, RecursionError) as error:
             message = f"cannot check {files.describe(file.location)}: {error}"
             raise _TooLargeError(message) from None
-        prose = prose._replace(text=_silenced(file.text, prose.text), code=())
+        prose = prose._replace(text=_silenced(file.text, prose.text))
         return cls(
             file, format, prose, _silenced(file.text, filled(file.text, [*prose.skipped], BREAK))
         )

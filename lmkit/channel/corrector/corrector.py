@@ -229,5 +229,5 @@ def _prose(text: str, markdown: bool) -> str:
     if markdown:
         from lmkit.text.prose.markdown import markdown_prose
 
-        return markdown_prose(require_text(text)).text
+        return markdown_prose(require_text(text), embedded=False).text
     return plain_prose(require_text(text)).text

@@ -48,11 +48,11 @@ def asciidoc_prose(text: str) -> Prose:
             mask.paint(start, found.end("link"), MARKUP)
             mask.paint(end - 1, end, MARKUP)
             if "`" in found["text"] or "+" in found["text"]:
-                mask.hide_code(start, end, INLINE)
+                mask.paint(start, end, INLINE)
         elif found["markup"] or found["cell"]:
             mask.paint(start, end, MARKUP if found["markup"] else BLOCK)
         else:
-            mask.hide_code(start, end, INLINE)
+            mask.paint(start, end, INLINE)
     return mask.prose()
 
 
@@ -71,7 +71,6 @@ class _Reader:
             if is_underline:
                 is_underline = False
             elif self.closing is not None:
-                self.mask.code.append(line)
                 self.closing = None if text == self.closing else self.closing
             elif is_underline := self._is_title(text, following.rstrip()):
                 self._show_title(start, start + len(text))
@@ -121,7 +120,6 @@ class _Reader:
             mask.paint(start + 1, start + len(text), SHOWN)
             return
         if self.is_code or (text[0] in " \t" and not (goes_on or item or self.in_table)):
-            mask.code.append(text)
             self._open_code("")
             return
         first = item or lead

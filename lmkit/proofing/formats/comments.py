@@ -87,12 +87,12 @@ class _Line(NamedTuple):
 
 def show_comment(mask: Mask, text: str, offset: int, column: int) -> None:
     """Shows the prose of `text`: a comment with spaces for its leaders, at `offset` and `column`."""
-    for line in _lines_with_words(mask, text, column):
+    for line in _lines_with_words(text, column):
         start, first, last, end = (offset + place for place in line[:4])
         mask.paint(start, end, BLANK)
         mask.paint(first, last, SHOWN)
         if text[line.start : line.first].strip():
-            mask.hide_code(start, first)
+            mask.paint(start, first, BLOCK)
         if text[line.end - 1] == "\n":
             mask.paint(end - 1, end, SHOWN)
         if not line.is_running_prose:
@@ -108,10 +108,10 @@ def show_comment(mask: Mask, text: str, offset: int, column: int) -> None:
     hide_examples(mask, text, offset, column)
     for found in _LISTING.finditer(text):
         kind = BLOCK if "\n" in found[0] else INLINE
-        mask.hide_code(offset + found.start(), offset + found.end(), kind)
+        mask.paint(offset + found.start(), offset + found.end(), kind)
 
 
-def _lines_with_words(mask: Mask, text: str, column: int) -> Iterator[_Line]:
+def _lines_with_words(text: str, column: int) -> Iterator[_Line]:
     end, margin = 0, len(text) + column
     runs_on, is_new_paragraph = False, True
     tag: int | None = None  # the indentation of the tag to which the lines may belong
@@ -122,14 +122,12 @@ def _lines_with_words(mask: Mask, text: str, column: int) -> Iterator[_Line]:
             runs_on, is_new_paragraph = False, True
             continue
         if _LISTING_TO_THE_END.match(words):
-            mask.code.append(text[start:])
             return
         first = start + line.index(words[0])
         indent = first - start if start else first + column
         margin = min(margin, indent)
         label = _LABEL.match(words)
         if not label and is_code(words):
-            mask.code.append(words)
             runs_on = False
             continue
         if label:
@@ -147,9 +145,8 @@ def _lines_with_words(mask: Mask, text: str, column: int) -> Iterator[_Line]:
         is_formal = tagged and tagged.lastgroup and not runs_on
         if tag is None and not opens and (is_formal or not goes_on):
             tag = indent
-        if not words:
-            mask.code.append(line)
-        elif is_prose or (not is_formal and (goes_on or (opens and _TWO_WORDS.match(words)))):
+        has_prose = is_prose or (not is_formal and (goes_on or (opens and _TWO_WORDS.match(words))))
+        if words and has_prose:
             yield _Line(start, first, first + len(words), end, is_prose and tag is None)
         runs_on = is_prose and len(line) >= _FULL_LINE and words[-1] not in ".:"
         is_new_paragraph = False

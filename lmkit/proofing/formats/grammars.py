@@ -1,4 +1,4 @@
-"""Finds the comments, docstrings and strings of a source file with a grammar of tree-sitter."""
+"""Finds the comments and docstrings of a source file with a grammar of tree-sitter."""
 
 import re
 from functools import cache
@@ -48,7 +48,6 @@ def _grammar(language: Parsed) -> tuple[tree_sitter.Language, tree_sitter.Query]
     grammar = tree_sitter.Language(getattr(package, language.loader)())
     patterns = [f"({node}) @comments" for node in _COMMENTS if grammar.id_for_node_kind(node, True)]
     patterns += ["(ERROR) @errors"]
-    patterns += [f"({node}) @strings" for node in language.strings.split()]
     return grammar, tree_sitter.Query(
         grammar, " ".join(patterns) + _DOCSTRINGS * (language.grammar == "python")
     )

@@ -13,14 +13,12 @@ class Parts(NamedTuple):
 
     comments: list[Span]
     docstrings: list[Span]
-    strings: list[Span]
     errors: list[Span]  # where the library may be lost, so that a comment may be none
 
 
 class Parsed(NamedTuple):
     files: str  # suffixes, and whole names in lower case
     grammar: str  # the tree-sitter package, after `tree_sitter_`
-    strings: str  # the grammar's nodes for the text of string literals
     loader: str = "language"
 
 
@@ -31,21 +29,20 @@ class Lexed(NamedTuple):
     marks: str = "// /*"  # that open a comment
 
 
-_SCRIPT = "string_fragment"
 _CPP = ".h .cc .cpp .cxx .hh .hpp .hxx .ipp .tcc .cu .cuh .ino"
 LANGUAGES: dict[str, Parsed | Lexed] = {
-    "python": Parsed(".py .pyi .pyw .bzl", "python", "string_content"),
-    "javascript": Parsed(".js .mjs .cjs .jsx", "javascript", _SCRIPT),
-    "typescript": Parsed(".ts .mts .cts", "typescript", _SCRIPT, loader="language_typescript"),
-    "tsx": Parsed(".tsx", "typescript", _SCRIPT, loader="language_tsx"),
-    "c": Parsed(".c", "cpp", "string_literal"),
-    "cpp": Parsed(_CPP, "cpp", "string_literal"),
-    "rust": Parsed(".rs", "rust", "string_content"),
-    "go": Parsed(".go", "go", "interpreted_string_literal raw_string_literal"),
-    "java": Parsed(".java", "java", "string_literal"),
-    "csharp": Parsed(".cs", "c_sharp", "string_literal"),
-    "ruby": Parsed(".rb .rake .gemspec gemfile rakefile", "ruby", "string_content heredoc_content"),
-    "shell": Parsed(".sh .bash", "bash", "string_content raw_string"),
+    "python": Parsed(".py .pyi .pyw .bzl", "python"),
+    "javascript": Parsed(".js .mjs .cjs .jsx", "javascript"),
+    "typescript": Parsed(".ts .mts .cts", "typescript", loader="language_typescript"),
+    "tsx": Parsed(".tsx", "typescript", loader="language_tsx"),
+    "c": Parsed(".c", "cpp"),
+    "cpp": Parsed(_CPP, "cpp"),
+    "rust": Parsed(".rs", "rust"),
+    "go": Parsed(".go", "go"),
+    "java": Parsed(".java", "java"),
+    "csharp": Parsed(".cs", "c_sharp"),
+    "ruby": Parsed(".rb .rake .gemspec gemfile rakefile", "ruby"),
+    "shell": Parsed(".sh .bash", "bash"),
     "clojure": Lexed(".clj .cljs .cljc", ";"),
     "cmake": Lexed(".cmake cmakelists.txt", "#"),
     "css": Lexed(".css", "/*"),

@@ -86,11 +86,11 @@ def latex_prose(text: str) -> Prose:
     source = _LABELLED_ITEM.sub(r"\1~\2&", source)  # the label is a block, as a table's cell is
     _Reader(mask, source).read()
     for span in listings:
-        mask.hide_code(*span)
+        mask.paint(*span, BLOCK)
     for found in verbatim:
         if mask.shows(found.start()):
             kind = {"inline": INLINE, "target": MARKUP}.get(found.lastgroup or "", BLOCK)
-            mask.hide_code(*found.span(), kind)
+            mask.paint(*found.span(), kind)
     return mask.prose()
 
 

@@ -1,4 +1,4 @@
-"""Finds the comments and strings of a source file with a lexer of Pygments."""
+"""Finds the comments of a source file with a lexer of Pygments."""
 
 import re
 from collections.abc import Iterator
@@ -6,14 +6,13 @@ from functools import cache
 from typing import Any
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Error, Literal, String
+from pygments.token import Comment, Error, String
 
 from lmkit.proofing.formats.deadline import Deadline
 from lmkit.proofing.formats.languages import Lexed, Parts
 from lmkit.text.prose.mask import Span
 
 _COMMENTS = {Comment, Comment.Single, Comment.Multiline, Comment.Special, String.Doc}
-_STRING = re.compile(r""""[^"\n]*+"|'[^'\n]*+'""")  # near enough, for what is not lexed
 _HEREDOC = re.compile(r"""<<[<~-]? ?["'\\]?(?P<opens>[A-Za-z_]\w*+)|\n[ \t]*+(\w++);? *+$""", re.M)
 _TOKENS_A_CHECK = 1024  # of the deadline
 
@@ -23,7 +22,7 @@ def lexed(source: str, name: str, language: Lexed) -> Parts:
     marks = tuple(language.marks.split())
     wordy = rf"(?:{'|'.join(map(re.escape, marks))})(?=\W{{0,200}}+\S{{1,80}}+\s++\w)"
     last = max((found.start() for found in re.finditer(wordy, source)), default=-1)
-    parts, deadline, done = Parts([], [], [], []), Deadline(3 * len(source)), 0
+    parts, deadline, done = Parts([], [], []), Deadline(3 * len(source)), 0
     tokens = _lexer(name).get_tokens_unprocessed(source + "\n") if last >= 0 else ()
     for count, (_, kind, value) in enumerate(tokens):  # a nested lexer's offsets are its own
         start, end = done, min(done + len(value), len(source))
@@ -33,14 +32,11 @@ def lexed(source: str, name: str, language: Lexed) -> Parts:
             _add(parts.comments, start, end)
         elif start > last and value.strip():
             break
-        elif kind in Literal:
-            _add(parts.strings, start, end)
         elif kind is Error and not parts.errors:
             parts.errors.append((start, len(source)))  # a lexer may never find its way again
         done = end
         if not count % _TOKENS_A_CHECK:
             deadline.check()
-    parts.strings.extend(found.span() for found in _STRING.finditer(source, done))
     comments = [span for span in parts.comments if _opens_comment(source, span, marks)]
     return parts._replace(comments=comments, errors=sorted([*parts.errors, *_heredocs(source)]))
 
@@ -63,7 +59,7 @@ def _lexer(name: str) -> Any:
 
 
 def _add(spans: list[Span], start: int, end: int) -> None:
-    """A comment or string may come as many tokens."""
+    """A comment may come as many tokens."""
     if spans and spans[-1][1] == start:
         start = spans.pop()[0]
     spans.append((start, end))

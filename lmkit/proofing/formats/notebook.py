@@ -62,7 +62,7 @@ def _cells(notebook: Any) -> Iterator[tuple[list[_String], Callable[[str], Prose
             return _no_prose(source)
         return source_prose(_MAGIC.sub(lambda line: " " * len(line[0]), source), language)
 
-    readers = {"markdown": markdown_prose, "code": code_prose}
+    readers: dict[str, Callable[[str], Prose]] = {"markdown": markdown_prose, "code": code_prose}
     for cell in notebook["cells"]:
         strings = cell["source"] if isinstance(cell["source"], list) else [cell["source"]]
         if "".join(strings):
@@ -82,7 +82,6 @@ class _Page:
         self.skipped: list[Span] = []
         self.locked: list[Span] = []
         self.headings: list[Heading] = []
-        self.code: list[str] = []
 
     def add(self, strings: list[_String], cell: Prose) -> None:
         in_cell, in_file = [], []  # where each piece starts
@@ -107,7 +106,6 @@ class _Page:
 
         self.locked += [(moved(start), moved(end)) for start, end in cell.locked]
         self.headings += [Heading(moved(a), moved(b), slug) for a, b, slug in cell.headings]
-        self.code += cell.code
 
     def _skip(self, end: int, filler: str) -> None:
         if self.done < end:
@@ -121,7 +119,6 @@ class _Page:
             without_glued("".join(self.parts)),
             tuple(sorted(self.locked + self.skipped)),
             tuple(self.headings),
-            tuple(self.code),
             tuple(self.skipped),
         )
 

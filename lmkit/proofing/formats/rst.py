@@ -97,8 +97,6 @@ def _beside_simple_blocks(lines: list[str], reader: "_Reader") -> Iterator[tuple
             reader.locked(reader.show, block["title"], first + 1)
         elif paragraph := block["paragraph"]:
             reader.show(paragraph[: -1 if paragraph.endswith("::") else None], first + 1)
-        elif block["code"]:
-            reader.mask.code.append(block["code"])
         elif block["list"]:
             number, place = first + 1, 0
             for found in _IN_LIST.finditer(block[0]):
@@ -206,7 +204,6 @@ class _Reader:
                 paint(start, end, MARKUP if found[kind].isspace() else INLINE)
             else:
                 paint(start, end, INLINE)
-                mask.code.append(found[0])
 
 
 class _Reporting:
@@ -258,14 +255,12 @@ class _Reporting:
         if _PROSE_FIELD.match(match.string):
             return field(match)
         if _CODE_FIELD.match(match.string):
-            block, _, _, blank_finish = self.state_machine.get_first_known_indented(match.end())
-            self.reader.mask.code += block.data
+            *_, blank_finish = self.state_machine.get_first_known_indented(match.end())
             return nodes.field(), blank_finish
         return self.reader.locked(field, match)
 
     def block_quote(self, indented: StringList, line_offset: int) -> Any:
         if is_example("\n".join(indented)):
-            self.reader.mask.code += indented.data
             return []
         return super().block_quote(indented, line_offset)  # type: ignore[misc]
 
@@ -293,8 +288,6 @@ class _Reporting:
             if name == "admonition":  # its title names its class in HTML
                 self.reader.lock_line(offset)
             self.nested_parse(block[head:], offset + head, nodes.Element())  # type: ignore[attr-defined]
-        else:
-            self.reader.mask.code += block.data
         return blank_finish
 
 

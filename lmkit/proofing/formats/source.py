@@ -24,11 +24,6 @@ def source_prose(text: str, language: str) -> Prose:
     source = mask.source
     parts = _parts(text, source, language)
     mask.locked += parts.errors
-    done = 0
-    for start, end in sorted(parts.comments + parts.docstrings + parts.strings):
-        mask.code.append(source[done:start])
-        done = max(done, end)
-    mask.code.append(source[done:])
 
     # The grammar of C takes a // in a macro's string for a comment.
     comments = [span for span in parts.comments if not _is_quoted(source, span[0])]

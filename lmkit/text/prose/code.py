@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lmkit.text.prose.mask import INLINE, Mask, Span
+from lmkit.text.prose.mask import BLOCK, INLINE, Mask, Span
 
 _FENCED = re.compile(r"^[ \t>]*+(`{3,}+|~{3,}+)[^`\n]*$.*?(?:^[ \t>]*+\1|\Z)", re.M | re.S)
 _RULE = re.compile(r"\S[^\n]*\n~+ *(?:\n|\Z)")
@@ -65,11 +65,11 @@ def hide_examples(mask: Mask, text: str, offset: int = 0, column: int = 0) -> No
     if ">>>" in text:
         examples += [found.span() for found in _DOCTEST.finditer(text)]
     for start, end in examples:
-        mask.hide_code(offset + start, offset + end)
+        mask.paint(offset + start, offset + end, BLOCK)
     if "`" in text:
         for span in _CODE_SPAN.finditer(text):
             if mask.shows(offset + span.start()):
-                mask.hide_code(offset + span.start(), offset + span.end(), INLINE)
+                mask.paint(offset + span.start(), offset + span.end(), INLINE)
 
 
 def _fences(text: str) -> Iterator[Span]:

@@ -28,7 +28,7 @@ def html_prose(text: str) -> Prose:
     source = _PROGRAM.sub(lambda found: "." * len(found[0]), source)
     show_html(mask, source, 0)
     for found in _PROGRAM.finditer(mask.source):
-        mask.hide_code(*found.span())
+        mask.paint(*found.span(), BLOCK)
     _hide_templates(mask)
     return mask.prose()
 
@@ -96,8 +96,6 @@ class _Reader(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         self._begin(BLOCK if self.is_value else SHOWN)
-        if self.depth:
-            self.mask.code.append(data)
 
     def handle_comment(self, data: str) -> None:
         self._begin(MARKUP)

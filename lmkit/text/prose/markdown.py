@@ -39,22 +39,23 @@ _ADMONITION = re.compile(
 )
 _DIRECTIVE = re.compile(r"\{([\w:-]++)\}")  # MyST's, after a fence
 _OPTIONS_OF_DIRECTIVE = re.compile(r"(?:[ ]*+:[\w-]++:.*+\n)*+")
-_DEEPEST = 4  # directives within each other
+_DEEPEST = 4
 _TAG = re.compile(r"<(/?)([\w-]*)")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
 _OWN_ID = re.compile(r"\{:? *#([^\s}]+)[^{}]*\}\s*$")
 _EMPHASES = frozenset(["Emphasis", "Strong", "Strikethrough"])
 
 
-def markdown_prose(text: str) -> Prose:
+def markdown_prose(text: str, embedded: bool = True) -> Prose:
+    """Prose that is `embedded` in HTML blocks, directives and components is shown, but locked."""
     mask = Mask(text)
     source = _as_commonmark(mask)
-    reader = _Reader(mask)
+    reader = _Reader(mask, _DEEPEST if embedded else 0)
     reader.read(source)
     for name, (start, end) in extensions.enclosures(filled(mask.source, reader.quoted, OBJECT)):
         if not extensions.holds_prose(name):
             mask.locked.append((start, end))
-        elif name[0].isupper():
+        elif embedded and name[0].isupper():
             reader.show_indented(start, end)
     extensions.hide_extensions(mask, filled(source, reader.quoted, OBJECT))
     if header := HEADER.match(source):
@@ -68,7 +69,7 @@ def as_html(text: str) -> tuple[str, str]:
     front_matter = FRONT_MATTER.match(mask.source)
     source = _as_commonmark(mask)
     if extensions.has_site_tags(source):
-        (reader := _Reader(mask)).read(source)
+        (reader := _Reader(mask, _DEEPEST)).read(source)
         parts, done = [], 0
         for start, end in extensions.site_tags(filled(source, reader.quoted, OBJECT)):
             parts.append(source[done:start])
@@ -102,8 +103,9 @@ def _as_newlines(found: re.Match[str]) -> str:
 class _Reader:
     """Paints the parser's events. All that lies between two inline events of a block is markup."""
 
-    def __init__(self, mask: Mask, depth: int = 0) -> None:
-        self.mask, self.depth = mask, depth
+    def __init__(self, mask: Mask, depth: int) -> None:
+        self.mask = mask
+        self.depth = depth  # to which it reads the blocks that are embedded in each other
         self.last: int | None = None  # the end of the block's last inline event
         self.title: list[str] = []  # the block's text so far
         self.element: tuple[str, int] | None = None  # an open <code> or the like, and its start
@@ -129,7 +131,6 @@ class _Reader:
                 self.title.append(" ")
             elif name in ("Code", "InlineMath"):
                 self._inline(start, end, INLINE)
-                mask.code.append(value)
                 self.quoted.append((start, end))
                 self.title.append(value)
             elif name == "Start":
@@ -162,23 +163,23 @@ class _Reader:
                 self._code_block(
                     None if isinstance(details, str) else details["Fenced"], start, end
                 )
-            elif name == "HtmlBlock":
+            elif name == "HtmlBlock" and self.depth:
                 show_html(self.mask, self.mask.source[start:end], start)
                 self._lock_without_examples(start, end)
 
     def _code_block(self, info: str | None, start: int, end: int) -> None:
         block = self.mask.source[start:end].rstrip()
         directive = _DIRECTIVE.match(info or "")
-        if directive and directive[1].rpartition(":")[2] in WITH_PROSE and self.depth < _DEEPEST:
+        if directive and directive[1].rpartition(":")[2] in WITH_PROSE and self.depth:
             self.mask.locked.append((start, end))  # other renderers take it for code
             head, newline, rest = block.rstrip("`~").partition("\n")
             options = _OPTIONS_OF_DIRECTIVE.match(rest)[0]  # type: ignore[index]
             content = FRONT_MATTER.sub(_as_newlines, rest[len(options) :])
-            inner = _Reader(self.mask, self.depth + 1)
+            inner = _Reader(self.mask, self.depth - 1)
             inner.read(content, start + len(head + newline + options))
             self.quoted += inner.quoted
         else:
-            self.mask.hide_code(start, end)
+            self.mask.paint(start, end, BLOCK)
             (self.indented if info is None else self.quoted).append((start, start + len(block)))
 
     def show_indented(self, start: int, end: int) -> None:
@@ -206,7 +207,7 @@ class _Reader:
 
     def _end_block(self) -> None:
         if self.element and self.last:
-            self.mask.hide_code(self.element[1], self.last, INLINE)
+            self.mask.paint(self.element[1], self.last, INLINE)
         self.last = self.element = None
         self.title = []
         self.in_code_block = False
@@ -217,7 +218,7 @@ class _Reader:
         if self.element is None and name in CODE_ELEMENTS and not closing:
             self.element = name, start
         elif self.element and closing and name == self.element[0]:
-            self.mask.hide_code(self.element[1], end, INLINE)
+            self.mask.paint(self.element[1], end, INLINE)
             self.element = None
 
 

@@ -37,8 +37,6 @@ _NOT_A_WORD = re.compile(
     re.VERBOSE,
 )
 _PROSE_TAG = re.compile(r"</?(?:[abipu]|br|div|em|h[1-6]|li|mark|small|span|strong|t[dh])[\s/>]")
-_IDENTIFIER = re.compile(r"[^\W\d]\w+")
-_IDENTIFIER_PART = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
 
 
 class Heading(NamedTuple):
@@ -57,15 +55,8 @@ class Prose(NamedTuple):
     """Where a word may be reported but not rewritten. Sorted; spans may overlap."""
     headings: tuple[Heading, ...] = ()
     """Each has an entry of its own in `locked`, which only a link to its slug makes necessary."""
-    code: tuple[str, ...] = ()
-    """The code that was hidden."""
     skipped: tuple[Span, ...] = ()
     """What is not to be checked even a word at a time, such as a notebook's outputs. Sorted."""
-
-    def identifiers(self) -> set[str]:
-        """The names in the code, and their words: `readFile` also gives `read` and `File`."""
-        names = set(_IDENTIFIER.findall(" ".join(set(" ".join(self.code).split()))))
-        return names.union(_IDENTIFIER_PART.findall(" ".join(names)))
 
 
 class Mask:
@@ -82,15 +73,10 @@ class Mask:
         self.kinds = bytearray(background * len(text))
         self.locked: list[Span] = []
         self.headings: list[Heading] = []
-        self.code: list[str] = []
         self.skipped: list[Span] = []
 
     def paint(self, start: int, end: int, kind: bytes) -> None:
         self.kinds[start:end] = kind * (end - start)
-
-    def hide_code(self, start: int, end: int, kind: bytes = BLOCK) -> None:
-        self.kinds[start:end] = kind * (end - start)
-        self.code.append(self.source[start:end])
 
     def shows(self, place: int) -> bool:
         return self.kinds[place] == SHOWN[0]
@@ -114,7 +100,6 @@ class Mask:
             text.replace("\0", SPACE).replace("\n", newline),
             tuple(sorted(self.locked + [heading[:2] for heading in self.headings])),
             tuple(self.headings),
-            tuple(self.code),
             tuple(self.skipped),
         )
 

@@ -113,6 +113,8 @@ def test_markdown(corrector):
     code = "\ufeff---\ntitel: teh\n---\n\n    teh code\n\n~~~\nteh code\n~~~\n<p>\nteh tag</p>\n\n"
     correction = corrector.correct(code + "Read [the mesage](recieve).", markdown=True)
     assert correction.text == code + "Read [the message](recieve)."
+    text = "# The mesage\n\n!!! note\n    The mesage.\n\n```{note}\nThe mesage.\n```\n"
+    assert corrector.correct(text, markdown=True).text == text.replace("mesage", "message", 2)
 
 
 @given(TEXTS, st.booleans())

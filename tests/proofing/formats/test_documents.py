@@ -96,9 +96,9 @@ def test_a_percent_sign_in_an_address_starts_no_comment():
 
 
 def test_no_directive_is_run(tmp_path):
-    (tmp_path / "other.rst").write_text(".. code::\n\n   included\n")
-    text = f".. include:: {tmp_path / 'other.rst'}\n\n.. code::\n\n   own\n"
-    assert prose_of(text, "rst").identifiers() & {"own", "included"} == {"own"}
+    (tmp_path / "other.rst").write_text("included\n")
+    text = f".. include:: {tmp_path / 'other.rst'}\n\nown\n"
+    assert sketch(text, "rst") == "own"
 
 
 def test_a_long_document_reads_as_its_parts_do():
@@ -136,8 +136,7 @@ def test_simple_blocks_read_as_they_do_by_docutils(monkeypatch):
     quick = [prose_of(text, "rst") for text in texts]
     monkeypatch.setattr("lmkit.proofing.formats.rst._SIMPLE", re.compile("(?!)"))
     for text, prose in zip(texts, quick, strict=True):
-        slow = prose_of(text, "rst")
-        assert (prose[:3], prose.identifiers()) == (slow[:3], slow.identifiers()), text
+        assert prose == prose_of(text, "rst"), text
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@ import pytest
 from prose_checks import change_by_rewriting, fate, locked_words, sketch
 
 from lmkit.proofing import documents
-from lmkit.proofing.formats import prose_of
 from lmkit.proofing.formats.languages import LANGUAGES, Lexed, Parsed
 
 DOCSTRING = '''def f(teh):
@@ -165,11 +164,6 @@ def test_a_macros_string_holds_no_comment():
 def test_what_is_locked():
     text = "def f():\n    'we dont'\ndef g():\n    '''Free.\n\n    Title\n    -----\n    '''"
     assert locked_words(text, "python") == "we dont Title"
-
-
-def test_identifiers_come_from_the_code_alone():
-    prose = prose_of("tmp_dir = 'a recieved string'  # a remrak on `quoted`", "python")
-    assert prose.identifiers() == {"tmp_dir", "tmp", "dir", "quoted"}
 
 
 @pytest.mark.parametrize(("coding", "word"), [("latin-1", "café"), ("koi8-r", "кафе")])

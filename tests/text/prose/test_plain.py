@@ -41,11 +41,6 @@ def test_what_is_hidden(text, expected):
     assert sketch(text, "text") == expected
 
 
-def test_identifiers_and_their_words():
-    prose = plain_prose("Other words, and `readHTTPFile(max_len)`.")
-    assert prose.identifiers() == {"readHTTPFile", "read", "HTTP", "File", "max_len", "max", "len"}
-
-
 def test_imports_no_parser():
     code = "import sys, lmkit.text.prose.plain; print(*sys.modules)"
     loaded = subprocess.run(
