@@ -158,7 +158,10 @@ def _walk_contexts(contexts: Contexts, state: np.ndarray, words: np.ndarray) -> 
     memory = len(state)
     if len(words) <= 2 * memory:
         return machine.step_through(contexts, state, words)
-    values, _ = factor_values(contexts.table, words.astype(np.int32), signed(MISSING))
+    narrow = np.empty(len(words), np.int32)
+    for i, word in enumerate(words):  # `astype` is slow to compile
+        narrow[i] = word
+    values, _ = factor_values(contexts.table, narrow, signed(MISSING))
     log = machine.step_through(contexts, state, words[:memory])
     machine.step_through(contexts, state, words[len(words) - memory :])
     return log + math.log(10) * log_product(values[memory:])
