@@ -20,6 +20,9 @@ NO_TOKEN = NO_BYTE = -1
 SPACE = ord(" ")
 # A *word* stands between spaces in the text. A *token* is the model's, as `yes` and `,` are in `yes,`.
 OPENS_TOKEN, OPENS_WORD, IN_WORD, ENDS_TOKEN, ENDS_WORD = (1 << bit for bit in range(5))
+NO_CASE, LOWER, CAPITAL, CAPITALS = range(4)  # of a letter, or of the last letters of a word
+SKIPPED_MARK = math.log(0.02)  # the share of a mark for which the model has no token
+LEAST_LETTER = -8.0  # the log probability of a character in a new word, however foreign it is
 _GAPS = GAP, "|", "<space>", "_"  # as models of letters write the space
 CHARACTER = np.dtype(
     [
@@ -29,7 +32,9 @@ CHARACTER = np.dtype(
         ("first_byte", np.int32),  # of what it adds to the open token
         ("stop_byte", np.int32),
         ("token", np.int32),  # that it is by itself
-        ("log_share", np.float32),  # of a digit, in its number's shape
+        ("log_share", np.float32),  # of a digit in its number's shape, or of a skipped mark
+        ("least", np.float32),  # log probability in a new word
+        ("case", np.int32),  # if the model cannot see it
     ]
 )
 
@@ -51,7 +56,7 @@ class Reading:
     def __init__(self, alphabet: Alphabet, model: NgramModel | None) -> None:
         self.alphabet, self.model = alphabet, model
         self.in_case, self._is_lowered = _casing(alphabet, model)
-        self._of_labels = self._label_tokens()
+        self._of_labels = self._label_tokens() if self._gap == NO_TOKEN else []
         self.is_of_words = bool(model) and not self._of_labels and self._gap == NO_TOKEN
 
     @cached_property
@@ -74,9 +79,10 @@ class Reading:
                 flags, spelling, token, log_share = describe(letter)
                 token = self._of_labels[label] if self._of_labels and not place else token
                 span = len(spelled), len(spelled := spelled + spelling)
-                rows.append((flags, ord(letter), ord(folded(letter)), *span, token, log_share))
+                codes, priors = (ord(letter), ord(folded(letter))), (log_share, LEAST_LETTER)
+                rows.append((flags, *codes, *span, token, *priors, self._case(letter)))
             first.append(len(rows))
-        rows.append((ENDS_TOKEN | ENDS_WORD, SPACE, SPACE, 0, 0, END, 0))
+        rows.append((ENDS_TOKEN | ENDS_WORD, SPACE, SPACE, 0, 0, END, 0, 0, NO_CASE))
         is_idle = [not (text if self._of_labels else text.strip()) for text in texts]
         return Characters(
             np.array([*first, len(rows)], np.int64),
@@ -86,6 +92,12 @@ class Reading:
             np.where([*is_idle, True], self.alphabet.blank, np.arange(len(first))),
             self._gap,
         )
+
+    def _case(self, letter: str) -> int:
+        other = letter.swapcase()
+        if other == letter or self.in_case(other) != self.in_case(letter):
+            return NO_CASE
+        return CAPITAL if letter.isupper() else LOWER
 
     def _describe(self, letter: str) -> tuple[int, bytes, int, float]:
         if letter == " ":
@@ -99,7 +111,8 @@ class Reading:
             return flags, b"", token, 0.0
         if not self._joins_letters(spelling) or is_unspaced(letter):
             flags |= OPENS_TOKEN | ENDS_TOKEN
-            spelling *= is_unspaced(letter) or spelling in self._tokens
+            if not is_unspaced(letter) and spelling not in self._tokens:
+                return flags, b"", NO_TOKEN, SKIPPED_MARK
         assert self.model
         is_shape = self.model.tokenizer.has_shapes and spelling == "0"
         return flags, spelling.encode(errors="surrogateescape"), NO_TOKEN, -math.log(10) * is_shape
@@ -125,18 +138,18 @@ class Reading:
     @cached_property
     def _gap(self) -> int:
         """An ARPA file does not say that it is of letters, but its words show it."""
-        if not self.model or self._of_labels:
+        if not self.model or self.model.tokenizer.is_numbered:
             return NO_TOKEN
         gap = next((self._tokens[each] for each in _GAPS if each in self._tokens), NO_TOKEN)
         if self.model.tokenizer.unit == "letter":
             return UNKNOWN if gap == NO_TOKEN else gap
-        letters = sum(len(word) == 1 or word[0] == "<" for word in self._tokens)
-        return gap if letters == len(self.words) else NO_TOKEN
+        are_letters = all(len(word) == 1 or word[0] == "<" for word in self._tokens)
+        return gap if are_letters and len(self._tokens) == len(self.words) else NO_TOKEN
 
     def _label_tokens(self) -> list[int]:
         """Each label's token, if the model is of the recognizer's own pieces or ids."""
         model, texts = self.model, self.alphabet.texts
-        if not model or model.tokenizer.unit == "letter":
+        if not model:
             return []
         is_subwords = isinstance(model.tokenizer, SubwordTokenizer)
         if model.tokenizer.is_numbered and not is_subwords:

@@ -7,8 +7,10 @@ A long input is decoded a window at a time, so a stream needs no more memory tha
 
 import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from numbers import Real
+from operator import length_hint
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,9 +37,10 @@ from lmkit.models.ngram.loading import load
 from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime.errors import LmkitError, require_positive
 from lmkit.runtime.files import Location
-from lmkit.runtime.kernels import batched, in_order
+from lmkit.runtime.kernels import Result, batched, in_order
 
 WEIGHT, BONUS, BEAM = 1.3, -1.0, 400
+BONUS_ALONE = -1.5  # with no model to make words cost, every doubtful space would be written
 MARGIN, LABEL_MARGIN = 15.0, 10.0  # nats, with that beam
 WINDOW = 1000  # frames. It ends where the path is surest, among the frames of CUT
 CUT = 700, 900
@@ -77,11 +80,12 @@ class CtcDecoder:
     ) -> None:
         self.alphabet = read_alphabet(labels, blank, space)
         lm = self.alphabet.model or english.NAME if lm is _FOLDERS else lm
+        lm = getattr(lm, "lm", lm)  # of a `lmkit.kenlm.Model`
         self.lm = lm if lm is None or isinstance(lm, NgramModel) else load(lm)
         self.words = [" ".join(each.split()) for each in as_words(words) if each.strip()]
         self.beam = None if beam is None else require_positive("beam", beam)
         self._prepare()
-        self._weigh(weight, (BONUS if self.lm else 0.0) if bonus is None else bonus)
+        self._weigh(weight, (BONUS if self.lm else BONUS_ALONE) if bonus is None else bonus)
 
     def _prepare(self) -> None:
         lm, reading = self.lm, Reading(self.alphabet, self.lm)
@@ -136,14 +140,12 @@ class CtcDecoder:
         """`decode` of each, on all cores."""
         if not isinstance(many, Iterable) or getattr(many, "ndim", 3) == 2:
             raise LmkitError("expected a list of utterances; for one, use `decode`")
-        tasks = batched(
-            many, lambda each: len(each) if hasattr(each, "__len__") else 1, FRAMES_PER_TASK
-        )
-        return [
-            each
-            for some in in_order(lambda task: [*map(self.decode, task)], tasks)
-            for each in some
-        ]
+
+        def decoded(task: list[tuple[int, Any]]) -> list[Transcript]:
+            return [_of_utterance(self.decode, *each) for each in task]
+
+        tasks = batched(enumerate(many), lambda each: length_hint(each[1], 1), FRAMES_PER_TASK)
+        return [each for some in in_order(decoded, tasks) for each in some]
 
     def stream(self) -> "Stream":
         """For frames that come a piece at a time."""
@@ -151,7 +153,8 @@ class CtcDecoder:
 
     def tune(self, many: Iterable[Any], references: Iterable[str]) -> "CtcDecoder":
         """A decoder with the `weight` and `bonus` that make the fewest word errors in some examples."""
-        logs, wanted = [log_likelihoods(each, self.alphabet) for each in many], as_words(references)
+        read, wanted = partial(log_likelihoods, alphabet=self.alphabet), as_words(references)
+        logs = [_of_utterance(read, *each) for each in enumerate(many)]
         if not logs or len(logs) != len(wanted):
             raise LmkitError(
                 f"give a reference for each utterance, not {len(wanted)} for {len(logs)}"
@@ -222,6 +225,13 @@ class CtcDecoder:
 
     def __repr__(self) -> str:
         return f"CtcDecoder(weight={self.weight:g}, bonus={self.bonus:g}, beam={self.beam})"
+
+
+def _of_utterance(work: Callable[[Any], Result], index: int, frames: Any) -> Result:
+    try:
+        return work(frames)
+    except LmkitError as error:
+        raise type(error)(f"the utterance at index {index}: {error}") from None
 
 
 class Stream:

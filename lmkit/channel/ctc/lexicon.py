@@ -104,18 +104,26 @@ def _fill(
 
 
 @leaf
-def next_place(lexicon: Lexicon, place: int, byte: int) -> tuple[float, int]:
-    """By how much a byte changes the look-ahead, and the place after it."""
-    log, node = look_ahead(lexicon, place, byte)
-    if node != NOWHERE:
-        return log, node
-    gain, letters = next_letter(lexicon, leaving(lexicon, place)[1], FIRST_WORD + byte)
-    return log + gain, -1 - letters
+def next_place(
+    lexicon: Lexicon, place: int, spelling: np.ndarray, least: float
+) -> tuple[float, int]:
+    """By how much a character's bytes change the look-ahead, and the place after them.
+
+    The letter model gives them at least `least`.
+    """
+    ahead = spelled = 0.0
+    for byte in spelling:
+        log, node = look_ahead(lexicon, place, byte)
+        if node == NOWHERE:
+            gain, letters = next_letter(lexicon, leaving(lexicon, place)[1], FIRST_WORD + byte)
+            spelled, node = spelled + gain, -1 - letters
+        ahead, place = ahead + log, node
+    return ahead + max(spelled, least), place
 
 
 @leaf
 def look_ahead(lexicon: Lexicon, place: int, byte: int) -> tuple[float, int]:
-    """`next_place` within the trie. Outside it: a bound that spares the letter model, and NOWHERE."""
+    """A byte's step within the trie. Outside it: a bound that spares the letter model, and NOWHERE."""
     if place > 0 and lexicon.places[place].following >> (byte & 63) & 1:
         own = lexicon.places[place]
         earlier = count_ones(own.following & ~(-1 << (byte & 63)))

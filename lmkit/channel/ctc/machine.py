@@ -10,9 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmkit.channel.ctc.characters import (
+    CAPITAL,
+    CAPITALS,
     ENDS_TOKEN,
     ENDS_WORD,
     IN_WORD,
+    LOWER,
     NO_BYTE,
     NO_TOKEN,
     OPENS_TOKEN,
@@ -40,6 +43,7 @@ from lmkit.text.tokens.chunks import END, UNKNOWN
 LAST, WORD, PLACE, PHRASE, MODEL = range(5)
 NO_WORD, AFTER_SPACE = 0, 1  # in place of that hash
 WEIGHT, BONUS = range(2)
+MIXED_CASE = math.log(0.02)  # the share of a change of case such as in `tHe` or `THe`
 _SYMBOLS = 2**31 - 1
 
 
@@ -87,12 +91,12 @@ def _write(machine: CtcMachine, character: Any, state: np.ndarray) -> tuple[floa
     if flags & IN_WORD:
         if state[WORD] == AFTER_SPACE:
             model += _read(machine, state, characters.gap)
-        state[WORD] = mixed(state[WORD] * (state[WORD] != AFTER_SPACE), character.written) | 2
+        model += _add_to_word(state, character)
         gain, state[PHRASE] = next_phrase(machine.phrases, state[PHRASE], character.folded)
         favour += gain
-    for at in range(character.first_byte, character.stop_byte):
-        log, state[PLACE] = next_place(machine.lexicon, state[PLACE], characters.bytes[at])
-        model += log
+    spelling, least = characters.bytes[character.first_byte : character.stop_byte], character.least
+    log, state[PLACE] = next_place(machine.lexicon, state[PLACE], spelling, np.float64(least))
+    model += log
     if flags & ENDS_TOKEN:
         model += _end_token(machine, state)
     if flags & ENDS_WORD:
@@ -105,6 +109,18 @@ def _write(machine: CtcMachine, character: Any, state: np.ndarray) -> tuple[floa
     if character.token == END:
         favour -= machine.phrases.held[state[PHRASE]]
     return weight * model + favour, symbol
+
+
+@leaf
+def _add_to_word(state: np.ndarray, character: Any) -> float:
+    """Returns the share of the letter's case. The hash's third and fourth bits keep that."""
+    before, case = state[WORD] >> 2 & 3, signed(character.case)
+    is_odd = (before == LOWER and case == CAPITAL) or (before == CAPITALS and case == LOWER)
+    if case == CAPITAL and before >= CAPITAL:
+        case = CAPITALS
+    word = mixed(state[WORD] * (state[WORD] != AFTER_SPACE), character.written)
+    state[WORD] = word & ~15 | case << 2 | 2
+    return MIXED_CASE * is_odd
 
 
 @leaf

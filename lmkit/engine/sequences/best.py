@@ -15,6 +15,7 @@ from lmkit.engine.sequences.trellis import Trellis, arcs_into
 from lmkit.engine.sequences.unfolding import Beam
 from lmkit.engine.top_k import keep_best
 from lmkit.runtime.kernels import kernel, leaf, signed
+from lmkit.runtime.lowering import bit_length
 from lmkit.runtime.overriding import overridable
 
 NONE = -1
@@ -28,7 +29,8 @@ ENDING = np.dtype(
         ("option", np.int32),
         ("symbol", np.int32),
         ("position", np.int32),  # at which that arc ends
-        ("sibling", np.int64),  # the next ending of the same node
+        ("node", np.int32),  # from which it leads
+        ("sibling", np.int32),  # the next ending of the same node
     ]
 )
 
@@ -48,6 +50,7 @@ def best(trellis: Trellis, last: np.ndarray, search: Search, endings: np.ndarray
     """
     first_node, size = trellis.first_node, 0
     heads, is_reached = np.full(len(last), NONE), np.zeros(len(last), np.bool_)
+    slots = np.zeros(2 << bit_length(len(endings) - 1) if search.by_symbols else 0, np.int32)
     bounds = np.zeros(len(last)) if search.by_symbols else best_shares(trellis, len(last))
     for node in range(first_node[search.position], first_node[search.position + 1]):
         if last[node]:
@@ -69,13 +72,13 @@ def best(trellis: Trellis, last: np.ndarray, search: Search, endings: np.ndarray
                 if endings[rest].log_mass + log_share + bounds[arc.source] > floor:
                     if size == len(endings):
                         return [NONE]
-                    size = _extend(endings, size, heads, rest, arc, position, log_share, search)
-                rest = endings[rest].sibling
+                    size = _extend(endings, size, heads, rest, arc, position, log_share, slots)
+                rest = signed(endings[rest].sibling)
     _keep_within(search.k, (0, 1), heads, bounds, endings)
     found, ending = [0][:0], heads[0]
     while ending != NONE:
         found.append(ending)
-        ending = endings[ending].sibling
+        ending = signed(endings[ending].sibling)
     return found
 
 
@@ -100,16 +103,18 @@ def _extend(
     arc: Any,
     position: int,
     log_share: float,
-    search: Search,
+    slots: np.ndarray,
 ) -> int:
-    """Put an arc before an ending, and join any of its source that is the same string."""
-    later, same = endings[rest], heads[arc.source] if search.by_symbols else NONE
+    """Put an arc before an ending, and join any of its source that is the same string.
+
+    `slots` is a hash table of the endings' numbers, plus one; or empty, if none are to be joined.
+    """
+    later = endings[rest]
     string = later.string if arc.symbol == SILENT else mixed(later.string, signed(arc.symbol))
-    while same != NONE and endings[same].string != string:
-        same = endings[same].sibling
+    same = _same(endings, slots, signed(arc.source), string, size) if len(slots) else NONE
     own, log = endings[size if same == NONE else same], later.log_mass + log_share
     if same == NONE:
-        own.string, own.log_mass, own.log_peak = string, log, -math.inf
+        own.node, own.string, own.log_mass, own.log_peak = arc.source, string, log, -math.inf
         own.sibling, heads[arc.source] = heads[arc.source], size
     else:
         own.log_mass = max(own.log_mass, log) + math.log1p(math.exp(-abs(own.log_mass - log)))
@@ -117,6 +122,20 @@ def _extend(
         own.log_peak, own.rest, own.position = later.log_peak + log_share, rest, position
         own.option, own.symbol = arc.option, arc.symbol
     return size + (same == NONE)
+
+
+@leaf
+def _same(endings: np.ndarray, slots: np.ndarray, node: int, string: int, new: int) -> int:
+    """A node's ending with some string; or NONE, and then `new` is listed as that."""
+    mask = len(slots) - 1
+    slot = mixed(string, node) & mask
+    while slots[slot]:
+        known = signed(slots[slot]) - 1
+        if endings[known].string == string and endings[known].node == node:
+            return known
+        slot = (slot + 1) & mask
+    slots[slot] = new + 1
+    return NONE
 
 
 @kernel
@@ -133,7 +152,7 @@ def _keep_within(
         while ending != NONE:
             score = endings[ending].log_mass + bounds[node]
             count, peak, least = count + 1, max(peak, score), min(least, score)
-            ending = endings[ending].sibling
+            ending = signed(endings[ending].sibling)
     if count > width:
         kept = [(0.0, 0, 0)][:0]
         for node in range(nodes[0], nodes[1]):
@@ -141,7 +160,7 @@ def _keep_within(
             while ending != NONE:
                 score = endings[ending].log_mass + bounds[node]
                 least = keep_best(kept, width, (score, ending, node))
-                ending = endings[ending].sibling
+                ending = signed(endings[ending].sibling)
         for _, ending, node in kept:
             endings[ending].sibling, heads[node] = heads[node], ending
     return peak, least if count >= width else -math.inf

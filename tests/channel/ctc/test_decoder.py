@@ -3,6 +3,8 @@
 import itertools
 import math
 import pickle
+import re
+import string
 import tracemalloc
 from collections import Counter
 from pathlib import Path
@@ -11,17 +13,26 @@ import numpy as np
 import pytest
 
 import lmkit
+from lmkit import kenlm
 from lmkit.channel.ctc import decoder as decoding
+from lmkit.channel.ctc.machine import MIXED_CASE
 from lmkit.channel.ctc.tuning import word_errors
 
 TEXT = ["ab a b", "b ab", "a a ba", "abb"]
 LABELS = ["<pad>", "|", "a", "b"]
 LETTERS = ["<pad>", "|", *"ABCDEFGHIJKLMNOPQRSTUVWXYZ'"]
+PRINTED = ["<pad>", "|", *string.ascii_letters, *".,~^é’жук"]
 TESTS = Path(__file__).parents[2]
 
 
 def noise(seed, frames, labels=4):
     return np.random.default_rng(seed).normal(0, 2, (frames, labels)).astype(np.float32)
+
+
+@pytest.fixture
+def no_floor(monkeypatch):
+    """New words then cost just what the model scores them."""
+    monkeypatch.setattr("lmkit.channel.ctc.characters.LEAST_LETTER", -math.inf)
 
 
 def enumerated(logs, texts, log_prior):
@@ -69,6 +80,7 @@ MODELS = {
 }
 
 
+@pytest.mark.usefixtures("no_floor")
 @pytest.mark.parametrize("name", MODELS)
 def test_with_no_beam_it_is_the_sum_over_all_alignments(name, tmp_path):
     model = MODELS[name](tmp_path)
@@ -89,7 +101,11 @@ def test_pieces_that_spell_one_text_are_summed(name, tmp_path):
 def test_both_cases_and_punctuation():
     model = lmkit.train(["A b, a", "ab, b"])
     decoder = lmkit.CtcDecoder(["", " ", "a", "A", ","], model, weight=1, bonus=0, beam=None)
-    assert_exact(decoder, noise(4, 5, 5), prior(model, 1, 0))
+
+    def log_prior(text):
+        return prior(model, 1, 0)(text) + MIXED_CASE * len(re.findall("(?<=a)A|(?<=AA)a", text))
+
+    assert_exact(decoder, noise(4, 5, 5), log_prior)
 
 
 def test_a_model_of_the_recognizer_s_own_ids():
@@ -108,7 +124,7 @@ def test_a_model_of_the_recognizer_s_own_pieces():
 
 def test_a_phrase_gains_once_for_each_whole_occurrence():
     phrases = ["a b", "b", "ab a", "bab"]
-    decoder = lmkit.CtcDecoder(LABELS, None, words=map(str.upper, phrases), beam=None)
+    decoder = lmkit.CtcDecoder(LABELS, None, words=map(str.upper, phrases), bonus=0, beam=None)
 
     def log_prior(text):
         tails = [f" {text} "[start:] for start in range(len(text) + 1)]
@@ -159,6 +175,64 @@ def test_a_new_word_is_spelled_and_the_user_s_own_is_favoured(english):
     favouring = lmkit.CtcDecoder(LETTERS, words=["Kaelen"])
     assert favouring.decode(frames).text == "CALL MISTER KAELEN NOW"
     assert pickle.loads(pickle.dumps(favouring)).decode(frames) == favouring.decode(frames)
+
+
+@pytest.mark.parametrize(
+    ("text", "doubts"),
+    [
+        ("we go home", [(2, "~", 3), (5, "^", 3)]),
+        ("the cat sat", [(1, "H", 3)]),
+        ("THE END", [(2, "e", 3)]),
+    ],
+)
+def test_stray_marks_and_changes_of_case_have_a_cost(text, doubts):
+    model = lmkit.train(["we go home", "the cat sat", "the end"])
+    assert lmkit.CtcDecoder(PRINTED, model).decode(spoken(text, doubts, PRINTED)).text == text
+
+
+def test_a_skipped_mark_has_its_share():
+    decoder = lmkit.CtcDecoder(["", "a", "~"], lmkit.train(["a"]), weight=1, bonus=0)
+    marked, plain = sorted(decoder.candidates([[0, 1, 0], [0.5, 0, 0.5]], 2), key=str, reverse=True)
+    assert marked.probability / plain.probability == pytest.approx(0.02, rel=1e-3)
+
+
+@pytest.mark.parametrize(("text", "place"), [("a жук ran", 3), ("the naжve man", 6)])
+def test_a_clear_character_that_the_model_never_saw_is_kept(text, place):
+    frames = spoken(text, [(place, "z", 1e-6)], PRINTED)
+    assert lmkit.CtcDecoder(PRINTED, lmkit.train(["a man ran"] * 9)).decode(frames).text == text
+
+
+def test_an_arpa_file_of_letters_serves_pieces(tmp_path):
+    model, labels = lmkit.train(TEXT, unit="letter"), ["<pad>", "▁", "a", "b", "▁ab", "ba"]
+    decoders = (lmkit.CtcDecoder(labels, lm) for lm in (model, saved(model, tmp_path, "a.arpa")))
+    own, read = ({t.text: t.probability for t in d.candidates(noise(0, 6, 6))} for d in decoders)
+    assert read == pytest.approx(own, rel=1e-3)
+
+
+def test_a_model_may_come_through_the_kenlm_interface():
+    model = lmkit.train(TEXT)
+    assert lmkit.CtcDecoder(LABELS, kenlm.Model(model)).lm is model
+
+
+def test_an_exact_search_ranks_tens_of_thousands_of_texts():
+    logs = noise(0, 3, len(LETTERS))
+    expected = enumerated(logs, ["", " ", *LETTERS[2:]], lambda _: 0)
+    found = lmkit.CtcDecoder(LETTERS, None, bonus=0, beam=None).candidates(logs, 3)
+    assert [each.text for each in found] == sorted(expected, key=expected.get)[:-4:-1]
+
+
+def test_a_mistake_in_a_batch_names_its_utterance(english):
+    many = [spoken("YES"), spoken("NO").T]
+    for work in english.decode_batch, lambda many: english.tune(many, ["yes", "no"]):
+        with pytest.raises(lmkit.LmkitError, match=r"at index 1: .*transposed"):
+            work(many)
+
+
+def test_with_no_model_a_doubtful_space_is_left_out():
+    frames = spoken("AB")
+    frames[2, 1] = 0.5
+    assert lmkit.CtcDecoder(LETTERS, None).decode(frames).text == "AB"
+    assert lmkit.CtcDecoder(LETTERS, None, bonus=0).decode(frames).text == "A B"
 
 
 def test_thousands_of_labels_with_no_spaces():
