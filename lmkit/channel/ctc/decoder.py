@@ -26,6 +26,7 @@ from lmkit.channel.ctc.machine import NO_WORD, CtcMachine
 from lmkit.channel.ctc.phrases import Phrases
 from lmkit.channel.ctc.transcripts import Speller, Stretch, Transcript, Word
 from lmkit.channel.lexicon.language import as_words
+from lmkit.engine.chain.automaton import Contexts
 from lmkit.engine.chain.ngram_counts import ROOT
 from lmkit.engine.chain.separation import best_together
 from lmkit.engine.query import Assignment, Query
@@ -41,7 +42,7 @@ from lmkit.runtime.kernels import Result, batched, in_order
 
 WEIGHT, BONUS, BEAM = 1.3, -1.0, 400
 BONUS_ALONE = -1.5  # with no model to make words cost, every doubtful space would be written
-MARGIN, LABEL_MARGIN = 15.0, 10.0  # nats, with that beam
+MARGIN, LABEL_MARGIN = 15.0, 9.0  # nats, with that beam
 WINDOW = 1000  # frames. It ends where the path is surest, among the frames of CUT
 CUT = 700, 900
 OWN_PHRASE = 1e-4  # the probability that a phrase of the user's is raised to,
@@ -89,8 +90,9 @@ class CtcDecoder:
 
     def _prepare(self) -> None:
         lm, reading = self.lm, Reading(self.alphabet, self.lm)
-        self._automaton = lm.decoder.automaton if lm else no_model()
-        self._opening = np.ravel(lm.decoder.start if lm else 0)
+        if lm and lm.network is not lm.chain:
+            raise LmkitError("a set of words has no next word; train an n-gram model")
+        self._model = lm.chain.transducer if lm else Transducer.of(Contexts(no_model()), [])
         self._lexicon = (
             Lexicon.of(lm, reading.words) if lm and reading.is_of_words else Lexicon.empty()
         )
@@ -115,8 +117,9 @@ class CtcDecoder:
         self.weight, self.bonus = float(weight), float(bonus)
         bonuses = {text: max(weight * gap, LEAST_FAVOUR) for text, gap in self._shortfalls.items()}
         phrases, settings = Phrases.of(bonuses), np.array([self.weight, self.bonus])
-        machine = CtcMachine(self._characters, self._lexicon, phrases, self._automaton, settings)
-        start = [self.alphabet.blank, NO_WORD, ROOT, phrases.start, *self._opening]
+        model = self._model.machine.owned[0]
+        machine = CtcMachine(self._characters, self._lexicon, phrases, model, settings)
+        start = [self.alphabet.blank, NO_WORD, ROOT, phrases.start, *self._model.start]
         self._label_beam = beam = NO_BEAM
         if self.beam:
             wider = math.log(self.beam / BEAM)

@@ -10,7 +10,7 @@ import numpy as np
 
 from lmkit.engine.chain.automaton import Automaton, next_state
 from lmkit.engine.chain.backoff import BackoffTable, to_log10
-from lmkit.engine.chain.ngram_counts import ROOT, NgramCounts, made_child
+from lmkit.engine.chain.ngram_counts import ROOT
 from lmkit.engine.chain.trie import ROOT as NO_CONTEXT
 from lmkit.engine.chain.trie import Trie
 from lmkit.models.ngram.model import NgramModel
@@ -46,61 +46,68 @@ class Lexicon(NamedTuple):
     def of(cls, model: NgramModel, words: Lines) -> "Lexicon":
         """`words` spells the vocabulary. Of tokens that are spelled alike, the likeliest stands."""
         logs = np.maximum(math.log(10) * to_log10(model.table.unigrams), LEAST_LOG)
-        new_words, capacity = model.new_words, 1 << (len(words.data) + 2).bit_length()
         require_memory(60 * len(words.data), "use a model with a smaller vocabulary")
-        trie, places = NgramCounts.empty(capacity), np.zeros(capacity, PLACE)
+        new_words, places = model.new_words, np.zeros(len(words.data) + ROOT + 1, PLACE)
         lexicon = cls(places, Automaton.of(new_words.letters.table), logs[:1].copy())
         log_new = logs[UNKNOWN] + math.log(10) * new_words.log10_gain
-        _fill(lexicon, trie, words.data, words.stops, logs, log_new)
-        size = trie.size[0]
-        return lexicon._replace(places=_by_parents(places[:size], trie.nodes["parent"][:size]))
+        return lexicon._replace(places=_places(lexicon, words.data, words.stops, logs, log_new))
 
     @classmethod
     def empty(cls) -> "Lexicon":
         """For a model whose tokens are not spelled."""
-        return cls(np.zeros(ROOT + 1, PLACE), no_model(), np.zeros(1))
+        return cls(np.zeros(ROOT + 1, PLACE), Automaton.of(no_model()), np.zeros(1))
 
 
-def _by_parents(places: np.ndarray, parents: np.ndarray) -> np.ndarray:
-    """In an order in which a child is found by counting bits."""
-    order = np.argsort(64 * parents.astype(np.int64) + places["byte"] % 64, kind="stable")
-    places["children"] = children = np.bincount(parents, minlength=len(places))
-    places["first_child"] = np.cumsum(children) - children
-    return places[order]
-
-
-def no_model() -> Automaton:
+def no_model() -> BackoffTable:
     """Every mark is certain, and there are no words."""
     trie = Trie.of([FIRST_WORD], [np.array([0, *range(FIRST_WORD)])], [np.array([FIRST_WORD])])
-    return Automaton.of(BackoffTable.of(trie, np.ones(FIRST_WORD + 1), np.ones(1)))
+    return BackoffTable.of(trie, np.ones(FIRST_WORD + 1), np.ones(1))
 
 
 @kernel
-def _fill(
-    lexicon: Lexicon,
-    trie: NgramCounts,
-    data: np.ndarray,
-    stops: np.ndarray,
-    logs: np.ndarray,
-    log_new: float,
-) -> None:
-    places = lexicon.places
+def _places(
+    lexicon: Lexicon, data: np.ndarray, stops: np.ndarray, logs: np.ndarray, log_new: float
+) -> np.ndarray:
+    """Drafts them in the lexicon's own, with the children of each in a list, the newest first.
+
+    That is where the next of some sorted words looks.
+    """
+    places, size = lexicon.places, signed(ROOT + 1)
+    siblings = np.zeros(len(places), np.int32)
     places[ROOT].as_new = log_new
     places[ROOT].letters = next_letter(lexicon, signed(NO_CONTEXT), signed(START))[1]
     for token in range(FIRST_WORD, len(stops)):
         node = signed(ROOT)
         for byte in data[stops[token - 1] + 1 : stops[token]]:
-            before, size = places[node], trie.size[0]
-            node = made_child(trie, node, signed(byte))
-            place = places[node]
-            if node == size:
-                log, place.letters = next_letter(lexicon, signed(before.letters), FIRST_WORD + byte)
-                place.ahead = place.as_new = before.as_new + log
-                place.byte = byte
-                before.following |= 1 << (signed(byte) & 63)
-            place.ahead = max(np.float64(place.ahead), HOPE * logs[token])
+            before, bit = places[node], 1 << (signed(byte) & 63)
+            node = signed(before.first_child if before.following & bit else NOWHERE)
+            while node != NOWHERE and places[node].byte != byte:
+                node = signed(siblings[node])
+            if node == NOWHERE:
+                node, size, new = size, size + 1, places[size]
+                log, new.letters = next_letter(lexicon, signed(before.letters), FIRST_WORD + byte)
+                new.ahead = new.as_new = before.as_new + log
+                new.byte, siblings[node], before.first_child = byte, before.first_child, node
+                before.following |= bit
+            places[node].ahead = max(np.float64(places[node].ahead), HOPE * logs[token])
         if places[node].token == UNKNOWN or logs[places[node].token] < logs[token]:
             places[node].token = token
+    return _by_parents(places[:size], siblings)
+
+
+@kernel
+def _by_parents(drafts: np.ndarray, siblings: np.ndarray) -> np.ndarray:
+    """Breadth first, in an order in which a child is found by counting bits."""
+    places, size = drafts.copy(), signed(ROOT + 1)
+    for parent in range(ROOT, len(places)):
+        node, first = signed(places[parent].first_child), size
+        while node != NOWHERE:
+            at = size
+            while at > first and places[at - 1].byte & 63 > drafts[node].byte & 63:
+                places[at], at = places[at - 1], at - 1
+            places[at], node, size = drafts[node], signed(siblings[node]), size + 1
+        places[parent].first_child, places[parent].children = first, size - first
+    return places
 
 
 @leaf

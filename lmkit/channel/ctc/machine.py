@@ -53,7 +53,7 @@ class CtcMachine(NamedTuple):
     characters: Characters
     lexicon: Lexicon
     phrases: Phrases
-    automaton: Any  # of the model
+    model: Any  # a machine that reads tokens
     settings: np.ndarray  # at WEIGHT and BONUS
 
 
@@ -131,7 +131,7 @@ def _joined(symbol: int, later: int) -> int:
 
 @leaf
 def _read(machine: CtcMachine, state: np.ndarray, token: int) -> float:
-    log, _ = step(machine.automaton, state[MODEL:], token, state[MODEL:], -math.inf)
+    log, _ = step(machine.model, state[MODEL:], token, state[MODEL:], -math.inf)
     return max(log, LEAST_LOG)
 
 
