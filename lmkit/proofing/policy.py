@@ -1,11 +1,10 @@
 """What may be rewritten with no one asked. A report costs a glance, and a wrong edit costs trust.
 
-It is a lower-case non-word, one word for one, at a high posterior, in prose of the model's language
-that is the user's own and that no program reads. All else is reported and left.
+It is a lower-case non-word that is a slip in itself too, one word for one, with no rival, in prose
+of the model's language that is the user's own and that no program reads. All else is reported and left.
 """
 
 import re
-from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -13,8 +12,10 @@ from pathlib import PurePath
 from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.decision import Finding
 from lmkit.proofing.documents import Document
+from lmkit.proofing.evidence import Evidence
 
-CERTAIN = 0.8  # the default confidence of a rewrite
+CERTAIN = 0.6  # the default confidence of a rewrite
+UNRIVALLED = 0.93  # the edit's probability, given that the word is wrong
 MOST_FOREIGN = 0.2  # of a file's words
 
 _LOWER_CASE_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?").fullmatch
@@ -29,11 +30,11 @@ _LICENCE = re.compile(r"(?i)(?<![a-z])(?:(?:un)?licen[cs]es?|copying|copyright|n
 
 @dataclass
 class Policy:
-    """For one file. `code` has the words that its project uses outside prose."""
+    """For one file of a project."""
 
     document: Document
     corrector: Corrector
-    code: Container[str]
+    evidence: Evidence
 
     def allows(self, finding: Finding) -> bool:
         return (
@@ -41,9 +42,10 @@ class Policy:
             and not finding.is_real
             and _is_lower_case_word(finding.original)
             and _is_lower_case_word(finding.guesses[0].text)
+            and self._is_slip(finding.original)
+            and self._has_no_rival(finding)
             and self._stands_free(finding)
-            and self._is_best_out_of_context(finding)
-            and finding.original not in self.code
+            and finding.original not in self.evidence.code
             and self.is_own
             and self._is_in_language
         )
@@ -67,10 +69,16 @@ class Policy:
         beside = prose[finding.start - 1 : finding.start] + prose[finding.end : finding.end + 1]
         return _QUOTATION_MARKS.isdisjoint(beside)
 
-    def _is_best_out_of_context(self, finding: Finding) -> bool:
-        """If context favours one word and spelling another, a reader must choose."""
+    def _is_slip(self, word: str) -> bool:
+        """Context cannot tell a coinage, such as `commentable`, from a typo."""
+        return word in self.evidence.slips or not self.evidence.is_english
+
+    def _has_no_rival(self, finding: Finding) -> bool:
+        """If context hesitates, or spelling favours another word, a reader must choose."""
+        first = finding.guesses[0]
         best = [guess.text for guess in self.corrector.candidates(finding.original, 1)]
-        return best == [finding.guesses[0].text.replace("’", "'")]
+        is_best = best == [first.text.replace("’", "'")]
+        return is_best and first.probability >= UNRIVALLED * finding.doubt
 
 
 def _is_lower_case_word(text: str) -> bool:

@@ -43,10 +43,8 @@ def proposals(run: Run, paths: Iterable[str]) -> Iterator[Proposal]:
                 if document.file.location in named:
                     log.warning("%s is skipped: its format is not known.", document.file.location)
                 continue
-            rules, locked = (
-                policy.Policy(document, project.corrector, project.evidence.code),
-                locks.of(document, found),
-            )
+            rules = policy.Policy(document, project.corrector, project.evidence)
+            locked = locks.of(document, found)
             held = locked | {each.start for each in found if not rules.allows(each)}
             correction = decision.corrected(document.file.text, found, 0, held)
             made = {edit.start for edit in correction.edits}

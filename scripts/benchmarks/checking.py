@@ -145,7 +145,7 @@ def accuracy(bench: Bench, held_out: Callable[[], list[lmkit.Corrector]]) -> Non
                 counts,
                 verdict(rate, at_most=0.3),
             )
-            report("in-place: typos fixed, %", f"{right:.1f}", "", verdict(right, 52))
+            report("in-place: typos fixed, %", f"{right:.1f}", "", verdict(right, 48))
             continue
         rate, share = 1e4 * len(found) / words, 100 * real / max(len(found), 1)
         for job, value, note, target in [

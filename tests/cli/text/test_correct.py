@@ -5,10 +5,14 @@ from pathlib import Path
 
 import pytest
 
-TYPED = "In teh café is open.\n" + "It is good.\n" * 9 + "I realy like it.\n\nWe will recieve it."
+TYPED = (
+    "The café is allways open.\n" + "It is good.\n" * 9 + "I realy like it.\n\nWe will recieve it."
+)
 
 
-INTENDED = TYPED.replace("teh", "the").replace("realy", "really").replace("recieve", "receive")
+INTENDED = (
+    TYPED.replace("allways", "always").replace("realy", "really").replace("recieve", "receive")
+)
 
 
 SAVED = [("", "utf-8", "\n"), ("\ufeff", "utf-8", "\r\n"), ("", "latin-1", "\n")]

@@ -167,3 +167,17 @@ def test_only_the_option_lowers_the_confidence_of_a_rewrite(run):
 def test_a_slip_for_a_file_s_name_is_an_error(run):
     write({"README.md": TYPO})
     assert b"READNE.md" in run("correct --diff READNE.md", status=2)
+
+
+@pytest.mark.parametrize(
+    ("word", "text"),
+    [
+        ("compatibilize", "Backwards-compatibilize relative permalinks."),
+        ("interating", "Well, we're not actually interating over connections here."),
+    ],
+)
+def test_a_coinage_or_a_typo_with_two_readings_is_reported_and_left(run, caplog, word, text):
+    write({"a.md": f"{TYPO}\n\n{text}\n"})
+    run("correct --in-place a.md")
+    assert Path("a.md").read_text() == f"{FIXED}\n\n{text}\n"
+    assert word in caplog.text
