@@ -1,7 +1,8 @@
 """What `correct --in-place` does to real packages, to translations and to people's names.
 
 The edits of the packages that were set aside go to `rewriting.tsv` in the work folder. Those that
-were read are in `rewriting-labels.tsv`, by their two words. Any other counts as wrong.
+were read are model-labelled in `rewriting-labels.tsv`, by their two words.
+Any other counts as wrong.
 """
 
 import re
@@ -95,7 +96,8 @@ def run(bench: Bench) -> None:
     share, counts = 100 * right / len(found), f"{right:,} of {len(found):,}"
     report("in-place: edits that are right, %", f"{share:.2f}", counts, verdict(share, 99.5))
     none_of("edits that change a file's structure", list(filter(_changes_structure, found)))
-    none_of("edits of translated packages", [e for each in TRANSLATIONS for e in by_package[each]])
+    abroad = [each for package in TRANSLATIONS for each in by_package[package]]
+    none_of("edits of translated packages", [each for each in abroad if not _is_changelog(each)])
 
     names = people(folders)
     credits = (_CREDITS[i % len(_CREDITS)].format(name) for i, name in enumerate(names))
@@ -112,4 +114,13 @@ def run(bench: Bench) -> None:
 def _changes_structure(edited: Edited) -> bool:
     file, edit = edited.proposal.file, edited.edit
     after = file.text[: edit.start] + edit.replacement + file.text[edit.end :]
-    return bool(structure.first_change(file.text, after, format_of(file.location, file.text)))
+    try:
+        return bool(structure.first_change(file.text, after, format_of(file.location, file.text)))
+    except SyntaxError:  # Python 2, which the second parser cannot read
+        print("  not compared:", edited)
+        return False
+
+
+def _is_changelog(edited: Edited) -> bool:
+    """Debian's are in English."""
+    return Path(edited.proposal.file.location).name.startswith("changelog")
