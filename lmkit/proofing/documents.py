@@ -145,6 +145,8 @@ def _silenced(text: str, prose: str) -> str:
 
     `ignore` is for its own line or, alone on that, for the next. `off` lasts until `on`.
     """
+    if "lmkit:" not in text:
+        return prose
     parts: list[str] = []
     done, is_off = 0, False
     for found in _SILENCER.finditer(text):

@@ -25,7 +25,7 @@ LOWER, OPENING, CAPITAL, UPPER = range(4)  # OPENING is a capital that the place
 # What a part of a chunk is or holds. The first two are tokens, and the others lie between tokens.
 WORD, FIXED, STOP, PAUSE, NEWLINE, HYPHEN, OPENER, SIGN = (1 << bit for bit in range(8))
 _SIGNS = {STOP: set(".!?…"), PAUSE: set(',;:()"“”—–'), OPENER: set(':.!?"“')}
-_CHUNK = re.compile(r"\S+ ?|\s+")
+_CHUNK = re.compile(rf"\S+ ?|{BREAK}{{1,256}}|\s{{1,32}}")  # gaps come in bits, which recur
 _PART = np.dtype([("hash", "i8"), ("key", "i8"), ("width", "i8"), ("kind", "i4"), ("case", "i4")])
 _part = struct.Struct("qqqii").pack
 
@@ -65,7 +65,8 @@ class Scanner:
         seen = NgramCounts.empty(1 << (len(parts) + 2).bit_length())
         tokens, keys, first_token, firsts = _sentences(parts, seen)
         pieces = [marked[start:end] or key for start, end, key in firsts]
-        return Scanned(tokens, keys, first_token, [START, END, *pieces])
+        arrays = tokens.copy(), keys.copy(), first_token.copy()  # without the room left over
+        return Scanned(*arrays, [START, END, *pieces])
 
     def _cut(self, chunk: str) -> bytes:
         """Its words, the tokens that are only context and the gaps, as an array of `_PART`."""

@@ -19,6 +19,7 @@ class Parts(NamedTuple):
 class Parsed(NamedTuple):
     files: str  # suffixes, and whole names in lower case
     grammar: str  # the tree-sitter package, after `tree_sitter_`
+    marks: str = "// /*"  # that open a comment, or what may have a docstring
     loader: str = "language"
 
 
@@ -31,7 +32,7 @@ class Lexed(NamedTuple):
 
 _CPP = ".h .cc .cpp .cxx .hh .hpp .hxx .ipp .tcc .cu .cuh .ino"
 LANGUAGES: dict[str, Parsed | Lexed] = {
-    "python": Parsed(".py .pyi .pyw .bzl", "python"),
+    "python": Parsed(".py .pyi .pyw .bzl", "python", "# def class"),
     "javascript": Parsed(".js .mjs .cjs .jsx", "javascript"),
     "typescript": Parsed(".ts .mts .cts", "typescript", loader="language_typescript"),
     "tsx": Parsed(".tsx", "typescript", loader="language_tsx"),
@@ -41,8 +42,8 @@ LANGUAGES: dict[str, Parsed | Lexed] = {
     "go": Parsed(".go", "go"),
     "java": Parsed(".java", "java"),
     "csharp": Parsed(".cs", "c_sharp"),
-    "ruby": Parsed(".rb .rake .gemspec gemfile rakefile", "ruby"),
-    "shell": Parsed(".sh .bash", "bash"),
+    "ruby": Parsed(".rb .rake .gemspec gemfile rakefile", "ruby", "# =begin"),
+    "shell": Parsed(".sh .bash", "bash", "#"),
     "clojure": Lexed(".clj .cljs .cljc", ";"),
     "cmake": Lexed(".cmake cmakelists.txt", "#"),
     "css": Lexed(".css", "/*"),

@@ -29,7 +29,7 @@ _CODE_LINE = re.compile(
       | (?:else|try|finally|except):[ ]*+$
       | \#[ ]?(?:include[ ]*[<"]|(?:define|ifn?def|undef)[ ]+[A-Z_]|endif|pragma)
       | \}} | .*\{{[ ]*+$
-      | (?=.*(?:[=_*]|\w\(|::|->)).*;[ ]*+$
+      | (?=.*;[ ]*+$).*(?:[=_*]|\w\(|::|->)
     )""",
     re.VERBOSE | re.MULTILINE,
 )

@@ -130,7 +130,7 @@ def filled(text: str, spans: list[Span], filler: str) -> str:
 
 def readable(text: str) -> str:
     """The text with U+FFFD for the characters that parsers refuse."""
-    return _UNREADABLE.sub("\ufffd", text)
+    return text.replace("\0", "\ufffd") if text.isascii() else _UNREADABLE.sub("\ufffd", text)
 
 
 def character_offsets(text: str) -> Callable[[int], int]:

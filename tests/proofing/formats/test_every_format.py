@@ -71,9 +71,7 @@ def test_an_unknown_format_is_refused():
         prose_of("", "troff")
 
 
-@pytest.mark.parametrize(
-    ("format", "part"), [("cpp", "/* "), ("python", "(((("), ("rst", "- a\n\n1. b\n\n")]
-)
+@pytest.mark.parametrize(("format", "part"), [("cpp", "/* "), ("rst", "- a\n\n1. b\n\n")])
 def test_a_parser_that_is_slow_on_garbage_is_stopped(monkeypatch, format, part):
     monkeypatch.setattr("lmkit.proofing.formats.deadline.SECONDS", 0.1)
     monkeypatch.setattr("lmkit.proofing.formats.deadline.SECONDS_A_CHARACTER", 0)
