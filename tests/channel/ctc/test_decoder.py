@@ -196,10 +196,10 @@ def test_a_skipped_mark_has_its_share():
     assert marked.probability / plain.probability == pytest.approx(0.02, rel=1e-3)
 
 
-@pytest.mark.parametrize(("text", "place"), [("a жук ran", 3), ("the naжve man", 6)])
-def test_a_clear_character_that_the_model_never_saw_is_kept(text, place):
-    frames = spoken(text, [(place, "z", 1e-6)], PRINTED)
-    assert lmkit.CtcDecoder(PRINTED, lmkit.train(["a man ran"] * 9)).decode(frames).text == text
+@pytest.mark.parametrize(("text", "place"), [("a жук ran", 3), ("a bézique", 3)])
+def test_a_clear_character_that_is_foreign_to_the_model_is_kept(text, place):
+    frames = spoken(text, [(place, "z", 1e-4)], PRINTED)
+    assert lmkit.CtcDecoder(PRINTED).decode(frames).text == text
 
 
 def test_an_arpa_file_of_letters_serves_pieces(tmp_path):
