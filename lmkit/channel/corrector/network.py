@@ -36,9 +36,8 @@ STATES = {
 }
 RATES, _PRIOR, _FOREIGN = np.array(list(STATES.values())).T.copy()
 STRAY = 0.02  # the chance that a paragraph has its own rate
-_PARAGRAPH_END = re.compile(
-    rf"[{BREAK}\n](?:(?<={BREAK}){BREAK}*|[ \t\r]*\n)"
-)  # a set starts it, for speed
+# It starts with a set of characters, which `re` finds fast.
+_PARAGRAPH_END = re.compile(rf"[{BREAK}\n](?:(?<={BREAK}){BREAK}*|[ \t\r]*\n)")
 
 
 def document_network(languages: list[str], prior: np.ndarray = _PRIOR) -> Mixture:
