@@ -136,7 +136,7 @@ class Candidates:
     ) -> np.ndarray:
         language, attested = self.language, self.language.attested(word)
         is_exempt |= len(word) == 1 or language.is_foreign(word) or language.is_obscene(word)
-        if is_exempt or self._is_formed_from_personal(word):
+        if is_exempt or language.is_variant(word) or self._is_formed_from_personal(word):
             rows = self._search(word, number, True, NOWHERE, 0)
         elif attested and attested.suspicion < UNSUSPECTED and not is_lower:  # a known name
             rows = self._search(word, number, False, NEAR, NEAR_WORDS)

@@ -1,6 +1,7 @@
 """English, where a dictionary joins the model's words; and which languages a model has."""
 
 import math
+import re
 from functools import cached_property
 
 import numpy as np
@@ -41,6 +42,7 @@ BRITISH_SHARE = 0.3  # of an American word's contexts, which its British spellin
 COVERAGE = 0.6  # ordinary English words make up more of an English text, and less of others
 SUSPECT = -1.7  # the log10 odds of a typo, above which a rare word is in doubt
 CLITICS = "'s", "'d", "'ll", "'re", "'ve"
+_ISE = re.compile(r"(?<=\w{4})is(?=(?:e[drs]?|ers|ing|ations?|able)$)")
 
 
 class English(Language):
@@ -78,6 +80,12 @@ class English(Language):
 
     def is_foreign(self, word: str) -> bool:
         return not word.isascii()
+
+    def is_variant(self, word: str) -> bool:
+        """Any word in `-ize` may be spelled with `-ise`, though lists lack the newer ones."""
+        twin = _ISE.sub("iz", word)
+        number = self.lexicon.number(twin) if twin != word else 0
+        return bool(number) and not self.lexicon.flags(number) & WITHHELD
 
     def is_obscene(self, word: str) -> bool:
         return bool(offensive()(word))

@@ -102,6 +102,10 @@ class Language:
         """Whether a folded word is in letters that this language does not use."""
         return 2 * sum(letter in self._alphabet for letter in word) <= len(word)
 
+    def is_variant(self, word: str) -> bool:
+        """Whether it is another region's spelling of a word of the lexicon."""
+        return False
+
     def is_obscene(self, word: str) -> bool:
         return False
 

@@ -141,3 +141,11 @@ def test_a_careless_paragraph_casts_no_doubt_on_the_others(run):
     text = CLEAN * 4 + "It gets its certificates from Let's Encrypt.\n\n"
     write({"a.md": text + "We recieve teh data and proccess it imediately, wich is usefull.\n"})
     assert {each["line"] for each in found(run)} == {text.count("\n") + 1}
+
+
+@pytest.mark.parametrize("word", ["deserialised", "memoised", "tokeniser", "canonicalised"])
+def test_a_newer_word_may_be_spelled_with_ise(run, word):
+    text = f"We will recieve the {word} list.\n"
+    write({"a.md": text, "b.py": f"{word}_list = 1\n"})
+    assert [each["word"] for each in found(run)] == ["recieve"]
+    assert run("correct -i a.md").decode() == text.replace("recieve", "receive")
