@@ -112,12 +112,13 @@ def test_a_limited_vocabulary_equals_replacing_the_other_words():
         gram[0] for gram, _ in Counter(count(SENTENCES, 1)).most_common(7) if "<" not in gram[0]
     ]
     replaced = [[word if word in commonest else "<unk>" for word in words] for words in SENTENCES]
-    lines = [" ".join(words) for words in SENTENCES[:100]]
-    expected = lmkit.train(replaced).score_lines(lines)
+    lines, classes = ([" ".join(words) for words in each[:100]] for each in (SENTENCES, replaced))
+    expected = lmkit.train(replaced).score_lines(classes)
     for vocabulary in 5, commonest:
-        assert np.array_equal(
-            lmkit.train(SENTENCES, vocabulary=vocabulary).score_lines(lines), expected
-        )
+        model = lmkit.train(SENTENCES, vocabulary=vocabulary)
+        assert np.array_equal(model.score_lines(classes), expected)
+        # A word that was replaced has only a share of its class.
+        assert list(model.score_lines(lines) < expected) == ["<unk>" in each for each in classes]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-TEXT = "We recieve it.\r\nRecieve the letter, and I will sign it my self.\r\nRecieve it again.\r\n"
+TEXT = "We will recieve it.\r\nRecieve the letter, and sign it my self.\r\nRecieve it again.\r\n"
 CERTAIN = TEXT.replace("recieve", "receive")
 
 
