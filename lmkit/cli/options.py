@@ -22,6 +22,7 @@ Command = Callable[..., Any]
 Load = Callable[..., "NgramModel"]
 
 MISTAKE = 2  # the exit status
+_MODEL = "A language, such as german, a model file, an ARPA file or a binary file of KenLM."
 # By the kind that a model file states: the class in `lmkit`, for all but language models.
 MODEL_CLASSES = {
     "concept model": "ConceptModel",
@@ -120,18 +121,17 @@ def _loading(model_option: Callable[[Command], Command], command: Command) -> Co
 
 def model_options(command: Command) -> Command:
     """Gives a command `load`, which opens the model that the options name."""
-    advice = "A model file, an ARPA file or a binary file of KenLM."
-    option = click.option("-m", "--model", default="english", show_default=True, help=advice)
+    option = click.option("-m", "--model", default="english", show_default=True, help=_MODEL)
     return _loading(option, command)
 
 
-def models_options(command: Command) -> Command:
+def models_options(several: str) -> Callable[[Command], Command]:
     """Gives a command `models`, one name or more, and `load`, which opens one."""
-    advice = "A model file or an ARPA file. Repeat it to compare models.  [default: english]"
+    advice = f"{_MODEL} {several}  [default: english]"
     option = click.option(
         "-m", "--model", "models", multiple=True, default=["english"], help=advice
     )
-    return _loading(option, command)
+    return functools.partial(_loading, option)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ from lmkit.engine.chain.network import ProductPlan
 from lmkit.formats.ngram import stray_bytes
 from lmkit.kenlm.records import Config, FullScoreReturn, State
 from lmkit.kenlm.sentences import Lookups
-from lmkit.models.ngram import english
-from lmkit.models.ngram.loading import load_stored
+from lmkit.models.ngram.loading import is_name, load_stored
 from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime import files
 from lmkit.runtime.errors import LmkitError
@@ -33,7 +32,7 @@ class Model:
         except LmkitError as error:
             raise OSError(f"Cannot read model '{name}' ({error})") from error
         self.path = os.fsencode(
-            name if name in ("", english.NAME) else files.expand(name).absolute()
+            name if not name or is_name(name) else files.expand(name).absolute()
         )
         self.order, self._fold = self.lm.order, self.lm.vocabulary.fold
         lookups = Lookups(self.lm.vocabulary.strings, self.lm.table)

@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import quote
 
 from lmkit.lsp.protocol import Protocol
-from lmkit.proofing import folders, report
+from lmkit.proofing import folders, foreign, report
 from lmkit.proofing.buffer import Buffer, Workspace
 from lmkit.proofing.documents import line_around
 from lmkit.proofing.formats import format_of, format_of_language
@@ -170,6 +170,9 @@ def _format(document: TextDocument, path: Path) -> str | None:
 
 def _opened(ls: Server, params: lsp.DidOpenTextDocumentParams) -> None:
     ls.check(params.text_document.uri)
+    if (buffer := ls.buffers.get(params.text_document.uri)) and buffer.is_foreign:
+        message = f"lmkit: {buffer.path.name} is {foreign.notice(buffer.prose)}"
+        ls.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Info, message))
 
 
 def _saved(ls: Server, params: lsp.DidSaveTextDocumentParams) -> None:

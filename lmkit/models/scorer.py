@@ -80,14 +80,17 @@ class Scorer:
         return self.vocabulary.encode(self.tokenizer.prepare(text))
 
     @cached_property
+    def letters(self) -> LetterModel:
+        words = self.vocabulary.words.pick(np.arange(FIRST_WORD, len(self.vocabulary)))
+        return english_letters() if self.is_built_in else LetterModel.learn(words)
+
+    @cached_property
     def new_words(self) -> NewWords:
         """Every model has them, for comparing it with others. See `has_classes` for its scores."""
         vocabulary, unigrams = self.vocabulary, self.chain.table.unigrams
-        words = vocabulary.words.pick(np.arange(FIRST_WORD, len(vocabulary)))
-        letters = english_letters() if self.is_built_in else LetterModel.learn(words)
         is_lifted = unigrams[UNKNOWN] and not self.has_classes
         lift = log10_novelty(unigrams) - float(to_log10(unigrams[UNKNOWN])) if is_lifted else 0.0
-        return NewWords(vocabulary, self.tokenizer, letters, lift)
+        return NewWords(vocabulary, self.tokenizer, self.letters, lift)
 
     def score(self, text: Text) -> float:
         """log10 of the probability of a text or a list of tokens, with each sentence's marks."""

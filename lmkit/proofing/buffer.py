@@ -3,20 +3,21 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from lmkit.channel.corrector import decision
 from lmkit.channel.corrector.corrector import Corrector
+from lmkit.channel.corrector.coverage import language_shares
 from lmkit.channel.corrector.decision import Finding
 from lmkit.channel.corrector.network import RATE, document_network
 from lmkit.channel.keyboard.caret import Offer
 from lmkit.channel.keyboard.keyboard import Keyboard
 from lmkit.channel.lexicon.search import code_points
-from lmkit.proofing import documents, folders, report
+from lmkit.models.ngram.model import NgramModel
+from lmkit.proofing import documents, folders, foreign, report
 from lmkit.proofing.documents import line_around
 from lmkit.proofing.evidence import Evidence, Page
 from lmkit.proofing.project import Project, Run
@@ -39,6 +40,7 @@ class Workspace:
     def __init__(self, make: Callable[..., Corrector], settings: Settings) -> None:
         self.project = Project(Run(make), settings, [])
         self.version = _version(settings)
+        self.keyboard = cache(self._keyboard)
         self._read_pages()
 
     def _read_pages(self) -> None:
@@ -50,7 +52,7 @@ class Workspace:
             return False
         before = self.project.settings
         self.project, self.version = Project(self.project.run, settings, []), version
-        self.__dict__.pop("keyboard", None)
+        self.keyboard.cache_clear()
         if replace(before, words=settings.words) != settings:  # adding a word must be quick
             self._read_pages()
         return True
@@ -67,10 +69,8 @@ class Workspace:
         self.pages[str(path)] = Page.of(saved, self.project.corrector)
         return saved.file.text != typed.document.file.text
 
-    @cached_property
-    def keyboard(self) -> Keyboard:
-        corrector = self.project.corrector
-        return Keyboard(corrector.model, words=self.project.words, neural=corrector.neural)
+    def _keyboard(self, model: NgramModel) -> Keyboard:
+        return Keyboard(model, words=self.project.words, neural=self.project.corrector.neural)
 
 
 def _version(settings: Settings) -> tuple[Any, ...]:
@@ -105,8 +105,11 @@ class Buffer:
         self.slips = self.evidence.slips_in(0)
         query = corrector.pose_prose(self.prose, self.evidence.cache, page.scanned)
         answer = query.run()
-        self.findings = self.evidence.unexplained(decision.findings(self.text, query, answer))
-        self.network = document_network([each.name for each in corrector.languages], answer[RATE])
+        self.findings = self.evidence.unexplained(corrector.decide(self.text, query, answer))
+        names, shares = [each.name for each in corrector.languages], language_shares(query, answer)
+        self.network = document_network(names, answer[RATE], shares)
+        self.is_foreign = foreign.is_foreign(self.prose, shares[-1])
+        self.model = corrector.languages[shares[:-1].argmax()].model
 
     def edit(self, text: str) -> None:
         """Bring the findings up to date with the new text."""
@@ -142,7 +145,7 @@ class Buffer:
         if start == place or self.prose[place - 1] != self.text[place - 1]:
             return []
         before = self.prose[start:place] + self.text[place:caret]
-        return self.workspace.keyboard.offer(before, self.text[caret : end + 1], OFFERS)
+        return self.workspace.keyboard(self.model).offer(before, self.text[caret : end + 1], OFFERS)
 
     def _read(self, text: str) -> documents.Document:
         if not self.belongs:
@@ -169,7 +172,7 @@ class Buffer:
     def _in_block(self, text: str, prose: str) -> list[Finding]:
         query = self.evidence.corrector.pose_prose(prose, self.evidence.cache)
         query = replace(query, network=self.network)
-        return self.evidence.unexplained(decision.findings(text, query, query.run()))
+        return self.evidence.unexplained(self.evidence.corrector.decide(text, query, query.run()))
 
 
 def _shared_ends(old: str, new: str) -> tuple[int, int]:

@@ -10,16 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from lmkit.channel.corrector.corrector import Corrector
+from lmkit.channel.corrector.coverage import language_shares
 from lmkit.channel.corrector.decision import Finding
 from lmkit.channel.corrector.features import OPTION
 from lmkit.channel.corrector.options import cache_of
 from lmkit.channel.corrector.scanner import Scanned, word_key
+from lmkit.channel.corrector.verdicts import REJECTED
 from lmkit.proofing.documents import Document
 from lmkit.proofing.report import CODE, MISSPELLED, NAME, PROSE, Problem
 from lmkit.proofing.words import slips
 from lmkit.proofing.words.cutting import IN_PROSE, JOINED, Words
 from lmkit.proofing.words.tally import Tally, Use
 from lmkit.proofing.words.usage import english_usage
+from lmkit.runtime.files import Location
 
 OFTEN = 4  # uses
 SHORTEST_TERM = 4  # letters; nearly any shorter string is a term somewhere
@@ -52,6 +55,9 @@ class Evidence:
     ) -> None:
         self.corrector, self.pages = corrector, pages
         self.is_english = corrector.languages[0].code == "en"  # no other has its slips and terms
+        self.shares: dict[
+            Location, np.ndarray
+        ] = {}  # of the languages, in each page that was checked
         self.cache = cache_of(page.scanned for page in [*pages, *others])
         tally = Tally([p.words for p in [*pages, *others]], english_usage())
         self.code = tally.outside_prose
@@ -72,11 +78,23 @@ class Evidence:
         text, prose = page.document.file.text, page.document.prose.text
         if not page.scanned.tokens["is_word"].any():
             return []
-        return self.unexplained(self.corrector.findings(text, prose, self.cache, page.scanned))
+        query = self.corrector.pose_prose(prose, self.cache, page.scanned)
+        answer = query.run()
+        self.shares[page.document.file.location] = language_shares(query, answer)
+        return self.unexplained(self.corrector.decide(text, query, answer))
 
     def unexplained(self, findings: list[Finding]) -> list[Finding]:
         """A real word may be wrong in its place, however much it is used."""
-        return [f for f in findings if f.is_real or f.original.lower() not in self.right]
+        return [
+            each
+            for each in findings
+            if each.is_real or each.original.lower() not in self.right or self._is_common_slip(each)
+        ]
+
+    def _is_common_slip(self, finding: Finding) -> bool:
+        """A dictionary rejects it, and the corrector doubts it for all its repeats."""
+        sources = self.corrector.sources
+        return finding.doubt > REJECTED and any(it.is_rejected(finding.original) for it in sources)
 
     def slips_in(self, number: int) -> list[Problem]:
         """Each use of one in a page, and then in its name."""

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
 
+import numpy as np
+
 from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.decision import Finding
 from lmkit.proofing.documents import Document
@@ -42,12 +44,12 @@ class Policy:
             and not finding.is_real
             and _is_lower_case_word(finding.original)
             and _is_lower_case_word(finding.guesses[0].text)
-            and self._is_slip(finding.original)
+            and self._is_slip(finding)
             and self._has_no_rival(finding)
             and self._stands_free(finding)
             and finding.original not in self.evidence.code
             and self.is_own
-            and self._is_in_language
+            and self._shares[-1] <= MOST_FOREIGN
         )
 
     @cached_property
@@ -58,10 +60,10 @@ class Policy:
         is_licence = _LICENCE.fullmatch(path.parent.name) or _LICENCE.search(path.name)
         return not (is_licence or _GENERATED(file.text, 0, _HEADER))
 
-    @cached_property
-    def _is_in_language(self) -> bool:
+    @property
+    def _shares(self) -> np.ndarray:
         """A sentence's language is in its posteriors, but a few words say little of it."""
-        return self.corrector.foreign_share(self.document.prose.text) <= MOST_FOREIGN
+        return self.evidence.shares[self.document.file.location]
 
     def _stands_free(self, finding: Finding) -> bool:
         """A word that touches a quotation mark may be cited or clipped, as `happenin'` is."""
@@ -69,9 +71,10 @@ class Policy:
         beside = prose[finding.start - 1 : finding.start] + prose[finding.end : finding.end + 1]
         return _QUOTATION_MARKS.isdisjoint(beside)
 
-    def _is_slip(self, word: str) -> bool:
+    def _is_slip(self, finding: Finding) -> bool:
         """Context cannot tell a coinage, such as `commentable`, from a typo."""
-        return word in self.evidence.slips or not self.evidence.is_english
+        source = self.corrector.sources[self._shares[:-1].argmax()]
+        return source.language.code != "en" or finding.original in self.evidence.slips
 
     def _has_no_rival(self, finding: Finding) -> bool:
         """If context hesitates, or spelling favours another word, a reader must choose."""

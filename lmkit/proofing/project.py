@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.decision import Finding
-from lmkit.proofing import documents, folders
+from lmkit.proofing import documents, folders, foreign
 from lmkit.proofing.documents import Document, Source
 from lmkit.proofing.evidence import Evidence, Page
 from lmkit.proofing.report import Problem, once_each, problems
@@ -30,7 +30,7 @@ MOST_NEIGHBOURS = 20_000  # files, among which those are chosen
 class Run:
     """One run of `check` or `correct` over some paths, which may lie in several projects.
 
-    `make(words)` gives a corrector, and also takes the `model` and `confidence` that a project sets.
+    `make(words)` gives a corrector, and also takes the `models` and `confidence` that a project sets.
     A file that fails is noted in `failures`, and left out.
     """
 
@@ -100,7 +100,7 @@ class Project:
     def __init__(self, run: Run, settings: Settings, sources: list[Source]) -> None:
         self.run, self.settings, self.sources = run, settings, sources
         self.words = settings.own_words(run.encoding)
-        chosen = {"model": settings.model, "confidence": settings.confidence}
+        chosen = {"models": settings.model, "confidence": settings.confidence}
         given = {name: value for name, value in chosen.items() if value is not None}
         self.corrector = run.make(self.words, **given)
 
@@ -115,7 +115,10 @@ class Project:
     def findings(self) -> Iterator[tuple[Document, list[Finding]]]:
         """In the prose of each page."""
         found = in_order(self.evidence.findings, self.pages)
-        return zip((page.document for page in self.pages), found, strict=True)
+        yield from zip((page.document for page in self.pages), found, strict=True)
+        shares = self.evidence.shares
+        read = (page.document for page in self.pages if page.document.file.location in shares)
+        notice_foreign((each, shares[each.file.location][-1]) for each in read)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -173,9 +176,19 @@ def notice_unread(unread: Iterable[Document]) -> None:
         names[document.unread].append(str(document.file.location))
     parts = []
     for reason, group in sorted(names.items()):
-        shown = ", ".join(group[:MOST_NAMED] + ["..."] * (len(group) > MOST_NAMED))
         is_expected = reason in (documents.BINARY, documents.DATA)
-        parts.append(f"{len(group)} {reason}" + f" ({shown})" * (not is_expected))
+        parts.append(f"{len(group)} {reason}" + f" ({_some(group)})" * (not is_expected))
     if parts:
         hint = " --encoding names another encoding." * (documents.UNDECODABLE in names)
         log.warning("Files not read: %s.%s", "; ".join(parts), hint)
+
+
+def notice_foreign(shares: Iterable[tuple[Document, float]]) -> None:
+    """One line for all. Each comes with the share of its words that are in none of the languages."""
+    if passed := [each for each, share in shares if foreign.is_foreign(each.prose.text, share)]:
+        names = _some([files.describe(each.file.location) for each in passed])
+        log.warning("%s: %s", names, foreign.notice(passed[0].prose.text))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:MOST_NAMED] + ["..."] * (len(names) > MOST_NAMED))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 from wcwidth import wcswidth
 
+from lmkit.channel.corrector.verdicts import REJECTED
 from lmkit.proofing import git
 from lmkit.proofing.documents import line_around
 from lmkit.runtime import files
@@ -52,9 +53,10 @@ def problems(
     """The probable typos, the slips and, if `strict`, the doubtful and unknown words. None overlap."""
     found: list[Problem] = []
     for start, end, word, doubt, guesses, is_real, is_unknown in findings:
+        is_rejected = is_unknown and doubt >= max(confidence, REJECTED)
         if guesses and doubt >= confidence:
             kind = MISSPELLED
-        elif strict and (is_unknown or doubt >= LEAST_DOUBT):
+        elif is_rejected or (strict and (is_unknown or doubt >= LEAST_DOUBT)):
             kind = DOUBTFUL if is_real else UNKNOWN
         else:
             continue

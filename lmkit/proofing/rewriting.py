@@ -11,7 +11,7 @@ from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.decision import Correction, Finding
 from lmkit.proofing import documents, folders, links, policy
 from lmkit.proofing.documents import Document, Source
-from lmkit.proofing.project import PROBABLE, Project, Run, notice_unread
+from lmkit.proofing.project import PROBABLE, Project, Run, notice_foreign, notice_unread
 from lmkit.proofing.report import Problem, problems
 from lmkit.proofing.settings import Settings, absolute
 from lmkit.runtime import files
@@ -59,6 +59,7 @@ def corrected_copy(run: Run, location: str) -> tuple[TextFile, Correction]:
     settings = replace(Settings.of(files.expand(location).parent), confidence=None)
     project = Project(run, settings, [Source(location)])
     found = project.corrector.findings(file.text, document.prose.text)
+    notice_foreign([(document, project.corrector.foreign_share(document.prose.text))])
     held = _Locks(project).of(document, found)
     return file, decision.corrected(file.text, found, project.corrector.confidence, held)
 

@@ -32,7 +32,7 @@ class Settings:
     exclude: tuple[str, ...] = ()
     strict: bool = False
     prose_only: bool = False
-    model: str | None = None  # a built-in one's name, or an absolute path
+    model: tuple[str, ...] | None = None  # each a language's name, or an absolute path
     confidence: float | None = None  # for a report
     severity: str = "warning"
 
@@ -157,8 +157,14 @@ def _flag(value: Any, _root: Path) -> bool:
     return value
 
 
-def _model(value: Any, root: Path) -> str:
-    _require(type(value) is str and value, 'a name or a path, as in "english" or "docs/ours.lm"')
+def _models(value: Any, root: Path) -> tuple[str, ...]:
+    given = value if type(value) is list else [value]
+    is_sound = given and all(type(each) is str and each for each in given)
+    _require(is_sound, 'a name or a path, or a list of them, as in ["german", "docs/ours.lm"]')
+    return tuple(dict.fromkeys(_model(each, root) for each in given))
+
+
+def _model(value: str, root: Path) -> str:
     is_name = value.isalpha() and not os.path.isfile(root / value)  # noqa: PTH113 (long names)
     return value if is_name else str(root / files.expand(value))
 
@@ -181,7 +187,7 @@ _READERS: dict[str, Callable[[Any, Path], Any]] = {
     "exclude": _globs,
     "strict": _flag,
     "prose-only": _flag,
-    "model": _model,
+    "model": _models,
     "confidence": _probability,
     "severity": _severity,
 }

@@ -189,6 +189,13 @@ def europarl(
     lines = list(dict.fromkeys(filter(str.strip, lines)))
     cut, chance, fold = len(lines) * 9 // 10, random.Random(0), int(language in LANGUAGES[1])
     clean = [plain(line, fold) for line in chance.sample(lines[cut:], count)]
+    return lines[:cut], clean, with_slips(clean, lines, chance, doubled)
+
+
+def with_slips(
+    clean: list[Example], lines: list[str], chance: random.Random, doubled: float = 0
+) -> list[Example]:
+    """Each with a slip in one word, made with the letters of `lines`."""
     letters = sorted({each for each in "".join(lines[:200]) if each.islower()})
     slipped = []
     for example in clean:
@@ -197,7 +204,7 @@ def europarl(
             typed = _slip(word[0], letters, chance)
             typed = _slip(typed, letters, chance) if chance.random() < doubled else typed
             slipped.append(_with(example, [(word, typed)]))
-    return lines[:cut], clean, slipped
+    return slipped
 
 
 def _slip(word: str, letters: list[str], chance: random.Random) -> str:

@@ -28,7 +28,6 @@ from lmkit.channel.lexicon.words import (
 from lmkit.runtime.kernels import bound
 from lmkit.text.tokens.chunks import UNKNOWN
 from lmkit.text.tokens.hunspell import Hunspell
-from lmkit.text.tokens.tokenizer import composed
 
 NOWHERE = Beam(0, 0.0, 0.0)
 FAR, FAR_WORDS = Beam(24, 4.5, 8.0), 12
@@ -39,7 +38,6 @@ UNSUSPECTED = -1.5  # the log10 odds of a typo, below which an attested word nee
 LONG_WORD = 7  # letters; shorter ones often look like a regular form, or a known typo, by chance
 VERY_REGULAR = 0.2  # the reliability of an alternation, such as the plural
 TYPO_IN_TRAINING = -3.5  # log10 of the chance that such a word of the model's is meant all the same
-FOREIGN_WORD = -2.8  # log10 of the probability of a common word, in a sentence of its language
 
 
 class Candidates:
@@ -55,6 +53,7 @@ class Candidates:
         dictionaries: Sequence[Hunspell] = (),
     ) -> None:
         self.dictionaries = dictionaries
+        language.adopt(dictionaries)
         self.language, self.lexicon, self.personal = language, language.lexicon, personal
         self.barred = WITHHELD | (0 if allow_offensive else OFFENSIVE)
         self.of = lru_cache(REMEMBERED)(self._of_piece)
@@ -66,13 +65,26 @@ class Candidates:
 
     def alone(self, typed: str, k: int) -> np.ndarray:
         """The edits of a word that is known to be wrong, from a thorough search."""
-        rows = self._search(folded(typed), 0, False, THOROUGH, k)[1:]
+        rows = self._search(self.language.entry_of(folded(typed)), 0, False, THOROUGH, k)[1:]
         rows["lower_for_name"] = typed.islower() & (rows["flags"] & PROPER != 0)
         return rows
 
     def is_offered(self, entry: int, flags: int) -> bool:
         """Whether an option is an edit, and not to a typo that the training text holds."""
-        return entry != KEPT and bool(flags & LISTED or not self.language.is_misspelling(entry))
+        return entry != KEPT and bool(flags & LISTED or self.language.is_offered(entry))
+
+    def is_rejected(self, piece: Piece) -> bool:
+        """Whether the language has a dictionary, and a word is neither in that nor the user's own."""
+        if not self.language.orthography or isinstance(piece, int) or self._is_in_dictionary(piece):
+            return False
+        word = folded(piece)
+        is_own = self.personal and (
+            self.personal.number(word) or self._is_formed_from_personal(word)
+        )
+        return len(word) > 1 and not is_own and not self.language.is_foreign(word)
+
+    def _is_in_dictionary(self, typed: str) -> bool:
+        return any(typed in dictionary for dictionary in self.dictionaries)
 
     def text(self, rows: np.ndarray, first: int, typed: str) -> str:
         """That of an edit, with the capitals that were typed."""
@@ -89,12 +101,13 @@ class Candidates:
             return self._of_token(piece)
         word = folded(piece)
         is_lower = piece == word
+        if not (self.personal and self.personal.number(word)):
+            word = self.language.entry_of(word)
         found = self._of_word(word, is_lower)
-        if self.dictionaries and not np.frombuffer(found, OPTION)[0]["is_real"]:
-            typed = composed(piece)
-            if any(typed in dictionary for dictionary in self.dictionaries):
-                number = self.lexicon.number(word)
-                return self._of_non_word(word, number, is_lower, is_exempt=True).tobytes()
+        is_doubted = self.dictionaries and not np.frombuffer(found, OPTION)[0]["is_real"]
+        if is_doubted and self._is_in_dictionary(piece):
+            number = self.lexicon.number(word)
+            return self._of_non_word(word, number, is_lower, is_exempt=True).tobytes()
         return found if is_lower or self.language.code == "en" else self._in_capitals(piece, found)
 
     def _of_token(self, token: int) -> bytes:
@@ -127,8 +140,7 @@ class Candidates:
             rows = self._search(word, number, True, NOWHERE if stands else NEAR, NEAR_WORDS)
         else:
             rows = self._of_non_word(word, number, is_lower)
-        if word in language.foreign_words:
-            rows[0]["foreign"] = FOREIGN_WORD
+        rows[0]["foreign"] = language.foreign_chance(word, number, rows[0]["foreign"])
         return rows.tobytes()
 
     def _of_non_word(

@@ -5,8 +5,8 @@
 The network has a hidden error rate for the whole text, and a hidden language for each sentence.
 """
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property, partial
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -14,12 +14,12 @@ import numpy as np
 
 from lmkit.channel.corrector import decision, rescoring
 from lmkit.channel.corrector.candidates import Candidates
-from lmkit.channel.corrector.coverage import Unchecked, unchecked
+from lmkit.channel.corrector.coverage import Unchecked, language_shares, unchecked
 from lmkit.channel.corrector.decision import Correction, Finding
 from lmkit.channel.corrector.features import OPTION, Weights, shipped_weights
 from lmkit.channel.corrector.lattice import lay_out
+from lmkit.channel.corrector.list_weights import list_weights
 from lmkit.channel.corrector.network import (
-    LANGUAGE,
     RATES,
     CorrectionQuery,
     Options,
@@ -28,8 +28,9 @@ from lmkit.channel.corrector.network import (
 )
 from lmkit.channel.corrector.options import Context, cache_of, options_of, scores
 from lmkit.channel.corrector.scanner import Scanned, Scanner
+from lmkit.channel.corrector.verdicts import with_verdicts
 from lmkit.channel.lexicon.edit_model import LONGEST_WORD, EditModel
-from lmkit.channel.lexicon.english import languages_of
+from lmkit.channel.lexicon.english import languages_of_all
 from lmkit.channel.lexicon.language import Language, words_and_dictionaries
 from lmkit.channel.lexicon.search import code_points
 from lmkit.engine.chain.cache import Cache
@@ -52,6 +53,7 @@ DEFAULT_CONFIDENCE = 0.3
 class Corrector:
     """An edit is made if its posterior reaches `confidence` and exceeds that of the typed word.
 
+    With a list of models, each sentence is corrected under the one of its language.
     `words` are the user's own: always right, and offered. `edits` replaces the English edit model.
     `neural` adds a pretrained model's opinion: True, a name on the Hugging Face hub, or a folder.
     """
@@ -60,7 +62,7 @@ class Corrector:
 
     def __init__(
         self,
-        model: NgramModel,
+        model: NgramModel | Sequence[NgramModel],
         *,
         confidence: float = DEFAULT_CONFIDENCE,
         words: Iterable[str | Hunspell] = (),
@@ -71,7 +73,13 @@ class Corrector:
     ) -> None:
         if not (isinstance(confidence, int | float) and 0 <= confidence <= 1):
             raise LmkitError(f"the confidence is a probability, from 0 to 1, not {confidence!r}")
-        self.model, self.confidence, self.weights = model, confidence, weights or shipped_weights()
+        given: Any = model if isinstance(model, list | tuple) and model else [model]
+        self.models: list[NgramModel] = list(given)
+        self.model = self.models[0]
+        self.confidence, self.weights = (
+            confidence,
+            list_weights() | dict(weights or shipped_weights()),
+        )
         self.languages = self._languages(edits)
         words, dictionaries = words_and_dictionaries(words)
         self._settings = {
@@ -87,11 +95,12 @@ class Corrector:
             Candidates(each, each.personal(words), allow_offensive, dictionaries)
             for each in self.languages
         ]
+        self._pause_odds = cache(pause_odds)
         self.scanner = Scanner(self.languages)
         self.network = document_network([each.name for each in self.languages])
 
     def _languages(self, edits: EditModel | None) -> list[Language]:
-        return languages_of(self.model, edits)
+        return languages_of_all(self.models, edits)
 
     def __reduce__(self) -> tuple[Any, ...]:
         settings: dict[str, Any] = self._settings | {
@@ -99,7 +108,7 @@ class Corrector:
             "weights": self.weights,
             "neural": self.neural,
         }
-        return partial(Corrector, **settings), (self.model,)
+        return partial(Corrector, **settings), (self.models,)
 
     def correct(self, text: str, *, markdown: bool = False) -> Correction:
         """Only the edited spans change. With `markdown`, only the prose of that format is read."""
@@ -115,26 +124,25 @@ class Corrector:
     ) -> list[Finding]:
         """The doubtful words in the prose of a text. `project` is the `cache_of` its project."""
         query = self.pose_prose(prose, project, scanned)
-        return self._findings(text, query, query.run())
+        return self.decide(text, query, query.run())
 
     def review(self, text: str) -> tuple[Correction, list[Unchecked]]:
         """`correct`, and the stretches that it passed over as foreign or as no prose."""
         query = self.pose(text)
         answer = query.run()
-        correction = decision.corrected(text, self._findings(text, query, answer), self.confidence)
+        correction = decision.corrected(text, self.decide(text, query, answer), self.confidence)
         return correction, unchecked(text, query, answer)
 
     def foreign_share(self, prose: str) -> float:
         """How much of some prose, by its words, is in a language that the model lacks."""
         query = self.pose_prose(prose)
-        tokens, first_token = query.scanned.tokens, query.scanned.first_token
-        words = np.add.reduceat(tokens["is_word"], first_token)[:-1]
-        return float(query.run()[LANGUAGE][:, -1] @ words / max(words.sum(), 1))
+        return float(language_shares(query, query.run())[-1])
 
-    def _findings(
+    def decide(
         self, text: str, query: CorrectionQuery, answer: dict[str, np.ndarray]
     ) -> list[Finding]:
-        findings = decision.findings(text, query, answer)
+        """The findings that follow from a query's answer."""
+        findings = with_verdicts(decision.findings(text, query, answer), text, query, answer)
         if len(findings) == 1 and query.scanned.tokens["is_word"].sum() == 1:
             return [self._alone(*findings)]
         return findings
@@ -173,25 +181,29 @@ class Corrector:
         queries, options = [], []
         for source in self.sources:
             text = self._context(source, scanned, letters, seen)
-            weights = self.weights[source.language.name]
+            weights = self.weights[source.language.column]
             found = options_of(
                 text, source.lexicon.arrays, source.barred, weights.vector, self.margin
             )
             lattices, places, foreign = lay_out(text, found, weights.vector, RATES)
-            queries.append(Query(self.model.chain, lattices, Conditionals()))
+            queries.append(Query(source.language.model.chain, lattices, Conditionals()))
             options.append(Options(found, places, source, weights))
         network = self.network.in_runs(paragraphs(prose, scanned))
         query = CorrectionQuery(network, [*queries, foreign], Marginals(), prose, scanned, options)
+        if len(self.models) > 1:  # a heading is too short to tell its language, but its text is not
+            names, shares = [it.name for it in self.languages], language_shares(query, query.run())
+            query.network = document_network(names, shares=shares).in_runs(network.firsts)
         return self.rescorer.weighed(query) if self.rescorer else query
 
     def _context(
         self, source: Candidates, scanned: Scanned, letters: np.ndarray, seen: Cache
     ) -> Context:
-        sets = list(map(source.of, scanned.pieces))
+        model = source.language.model
+        sets = list(map(source.of, self.scanner.pieces_for(model, scanned)))
         rows = np.frombuffer(b"".join(sets), OPTION)
         first_row = np.fromiter(accumulate(map(len, sets), initial=0), np.int64) // OPTION.itemsize
         typed = rows["token"][first_row[scanned.tokens["piece"]]]
-        factors = ProductPlan(self.model.chain, typed).factors()
+        factors = ProductPlan(model.chain, typed).factors()
         return Context(
             scanned.tokens,
             scanned.first_token,
@@ -200,24 +212,21 @@ class Corrector:
             letters,
             *factors,
             seen.counts,
-            self._pause_odds,
+            self._pause_odds(source.language),
         )
 
-    @cached_property
-    def _pause_odds(self) -> np.ndarray:
-        """For a model that skips commas, one is still evidence: it is somewhat like a full stop.
 
-        By token: log10 of how much likelier it is at a sentence's start, and at its end.
-        """
-        if not self.model.tokenizer.skips_punctuation:
-            return np.empty((0, 0))
-        anything = range(len(self.model.vocabulary))
-        opening = Query(self.model.chain, [anything], Marginals()).run()["W1"]
-        is_shipped = self.model.is_built_in
-        closing = (
-            shipped(CLOSING_WORDS).arrays["words"] if is_shipped else closing_words(self.model)
-        )
-        return np.log10(np.array([opening, closing]) + 1e-30) + self.languages[0].surprisal
+def pause_odds(language: Language) -> np.ndarray:
+    """For a model that skips commas, one is still evidence: it is somewhat like a full stop.
+
+    By token: log10 of how much likelier it is at a sentence's start, and at its end.
+    """
+    model = language.model
+    if not model.tokenizer.skips_punctuation or model.order == 1:
+        return np.empty((0, 0))
+    opening = Query(model.chain, [range(len(model.vocabulary))], Marginals()).run()["W1"]
+    closing = shipped(CLOSING_WORDS).arrays["words"] if model.is_built_in else closing_words(model)
+    return np.log10(np.array([opening, closing]) + 1e-30) + language.surprisal
 
 
 def closing_words(model: NgramModel) -> np.ndarray:

@@ -18,6 +18,12 @@ class Unchecked(NamedTuple):
     reason: Literal["foreign", "not prose"]
 
 
+def language_shares(query: CorrectionQuery, answer: dict[str, np.ndarray]) -> np.ndarray:
+    """How much of the text, by its words, is in each language, and last in none of them."""
+    words = np.add.reduceat(query.scanned.tokens["is_word"], query.scanned.first_token)[:-1]
+    return words @ answer[LANGUAGE] / max(words.sum(), 1)
+
+
 def unchecked(text: str, query: CorrectionQuery, answer: dict[str, np.ndarray]) -> list[Unchecked]:
     """In the order of the text. Neighbours with one reason are joined."""
     spans: list[Unchecked] = []

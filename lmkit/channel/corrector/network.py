@@ -35,14 +35,19 @@ STATES = {
     "foreign": (0.002, 0.01, 0.7),
 }
 RATES, _PRIOR, _FOREIGN = np.array(list(STATES.values())).T.copy()
+QUOTED = 0.005  # the chance of a sentence in a language that the rest of its text is not in
 STRAY = 0.02  # the chance that a paragraph has its own rate
 # It starts with a set of characters, which `re` finds fast.
 _PARAGRAPH_END = re.compile(rf"[{BREAK}\n](?:(?<={BREAK}){BREAK}*|[ \t\r]*\n)")
 
 
-def document_network(languages: list[str], prior: np.ndarray = _PRIOR) -> Mixture:
+def document_network(
+    languages: list[str], prior: np.ndarray = _PRIOR, shares: np.ndarray | None = None
+) -> Mixture:
+    """`shares` are those of `language_shares`, if it is known which languages the text is in."""
     rate, language = Variable(RATE, list(STATES)), Variable(LANGUAGE, [*languages, FOREIGN])
-    table = np.column_stack([(1 - _FOREIGN) / len(languages)] * len(languages) + [_FOREIGN])
+    usual = np.ones(len(languages)) if shares is None else shares[:-1] + QUOTED
+    table = np.column_stack([np.outer(1 - _FOREIGN, usual / usual.sum()), _FOREIGN])
     factors = TableFactor(rate, [], prior), TableFactor(language, [rate], table)
     return Mixture(Network(factors), LANGUAGE, STRAY * _PRIOR)
 

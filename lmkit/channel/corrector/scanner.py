@@ -12,6 +12,7 @@ from lmkit.channel.corrector.spelling import key_of
 from lmkit.channel.lexicon.language import Language
 from lmkit.channel.lexicon.search import code_points
 from lmkit.engine.chain.ngram_counts import ROOT, NgramCounts, made_child
+from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime.kernels import kernel
 from lmkit.text.prose.mask import BREAK, OBJECT
 from lmkit.text.tokens.chunks import END, START
@@ -54,7 +55,11 @@ class Scanned(NamedTuple):
 
 class Scanner:
     def __init__(self, languages: list[Language]) -> None:
-        self.languages, self.model = languages, languages[0].model
+        self.languages = languages
+        # To a model that skips punctuation, another's commas would be unknown words.
+        self.model = max(
+            (it.model for it in languages), key=lambda m: m.tokenizer.skips_punctuation
+        )
         self.digits = languages[0].edits.misread_digits() if languages[0].edits else ""
         self._parts = lru_cache(REMEMBERED)(self._cut)
         self._signs = lru_cache(REMEMBERED)(self._cut_signs)
@@ -67,6 +72,13 @@ class Scanner:
         pieces = [marked[start:end] or key for start, end, key in firsts]
         arrays = tokens.copy(), keys.copy(), first_token.copy()  # without the room left over
         return Scanned(*arrays, [START, END, *pieces])
+
+    def pieces_for(self, model: NgramModel, scanned: Scanned) -> list[Piece]:
+        """With the tokens that are only context as that model numbers them."""
+        if model is self.model:
+            return scanned.pieces
+        forms, ids = self.model.vocabulary.forms, model.vocabulary.ids
+        return [p if isinstance(p, str) else int(ids([forms[p]])[0]) for p in scanned.pieces]
 
     def _cut(self, chunk: str) -> bytes:
         """Its words, the tokens that are only context and the gaps, as an array of `_PART`."""

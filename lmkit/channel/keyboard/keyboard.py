@@ -246,7 +246,7 @@ class Keyboard:
         flags = lexicon.flags(number)
         if flags & (self.barred | LISTED):
             return not flags & self.barred
-        return not any(it.is_misspelling(number) for it in self.languages if it.lexicon is lexicon)
+        return all(it.is_offered(number) for it in self.languages if it.lexicon is lexicon)
 
     def _token_of(self, form: str, opens: bool, is_trusted: bool = False) -> int:
         """NEW for a word that the model lacks, or knows only without its capital, as `Rust`."""

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,7 @@ from lmkit.channel.lexicon.language import (
     token_surprisals,
     word_tokens,
 )
+from lmkit.channel.lexicon.listed import Listed
 from lmkit.channel.lexicon.morphology import Morphology
 from lmkit.channel.lexicon.search import RuleTable
 from lmkit.channel.lexicon.words import (
@@ -32,14 +34,17 @@ from lmkit.channel.lexicon.words import (
 from lmkit.formats.cache import cached, shipped
 from lmkit.formats.model_file import Contents
 from lmkit.models.new_words import LetterModel, english_letters
+from lmkit.models.ngram.frequency_lists import FrequencyList
 from lmkit.models.ngram.model import NgramModel, require_model
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.tokens.chunks import UNKNOWN
+from lmkit.text.tokens.hunspell import Hunspell
 from lmkit.text.tokens.word_list import offensive
 
 LEXICON_TABLES = "english-lexicon-tables.xz"
 BRITISH_SHARE = 0.3  # of an American word's contexts, which its British spelling borrows
 COVERAGE = 0.6  # ordinary English words make up more of an English text, and less of others
+QUOTED = 0.03  # up to this share of a text, English is only quoted in it
 SUSPECT = -1.7  # the log10 odds of a typo, above which a rare word is in doubt
 CLITICS = "'s", "'d", "'ll", "'re", "'ve"
 _ISE = re.compile(r"(?<=\w{4})is(?=(?:e[drs]?|ers|ing|ations?|able)$)")
@@ -48,7 +53,7 @@ _ISE = re.compile(r"(?<=\w{4})is(?=(?:e[drs]?|ers|ing|ations?|able)$)")
 class English(Language):
     """Only the built-in model's lexicon is kept in the cache, as a user's words are private."""
 
-    name, code = "english", "en"
+    name, column, code = "english", "english", "en"
     novelty = 0.0  # the weights hold it: with a dictionary, it does not depend on the model
     _has_dotless_i = False
 
@@ -77,6 +82,9 @@ class English(Language):
             if (is_lower and flags & PROPER) or (attested and attested.suspicion > SUSPECT):
                 return False
         return bool(flags & LISTED) or super().is_right(number, is_lower)
+
+    def adopt(self, dictionaries: Sequence[Hunspell]) -> None:
+        """It has its own, to which those only add."""
 
     def is_foreign(self, word: str) -> bool:
         return not word.isascii()
@@ -162,6 +170,9 @@ def languages_of(model: NgramModel, edits: EditModel | None = None) -> list[Lang
         raise LmkitError(f"expected edits from EditModel.load or .train, not {edits!r:.60}")
     if model.is_built_in:
         return [English(model, edits)]
+    if isinstance(model, FrequencyList) and model.name:
+        return [Listed(model, edits)]
+    other = Listed if model.recipe.has_list else Language
     dictionary, tokens = english_dictionary(), word_tokens(model)
     ids, numbers = np.array([*tokens.values()]), dictionary.words.look_up(tokens)
     chance = 10 ** -token_surprisals(model)[ids]
@@ -169,20 +180,31 @@ def languages_of(model: NgramModel, edits: EditModel | None = None) -> list[Lang
     is_ordinary = dictionary.flags[numbers] & (LISTED | OBSCURE) == LISTED
     is_common = is_ordinary & (expected > 1e-4)
     has_english = is_common.sum() > 0.9 * np.count_nonzero(dictionary.surprisal < 4)
+    # English accounts for about the same fraction of the rate of each of its words.
+    fraction = np.median(chance[is_common] / expected[is_common]) if has_english else 0
+    has_english = fraction > QUOTED
     if not has_english or is_ordinary[np.argsort(-chance)[:100]].mean() > 0.85:
         is_english = has_english or chance[is_ordinary].sum() > COVERAGE * chance.sum()
-        return [(English if is_english else Language)(model, edits)]
+        return [(English if is_english else other)(model, edits)]
 
-    # English accounts for about the same fraction of the rate of each of its words.
-    fraction = np.median(chance[is_common] / expected[is_common])
     is_other = np.zeros(len(model.vocabulary), bool)
     is_english = np.ones(len(model.vocabulary), bool)
     is_other[ids] = chance > 10 * fraction * np.maximum(expected, 1e-8)
     is_english[ids] = is_ordinary | ~is_other[ids]
     return [
         English(model, edits, is_english),
-        Language(model, edits, _with_shared(model, is_other)),
+        other(model, edits, _with_shared(model, is_other)),
     ]
+
+
+def languages_of_all(models: Sequence[NgramModel], edits: EditModel | None) -> list[Language]:
+    """English comes first, and each has a name of its own."""
+    languages = [language for model in models for language in languages_of(model, edits)]
+    names = [language.name for language in languages]
+    for place, language in enumerate(languages):
+        if earlier := names[:place].count(language.name):
+            language.name += f" {earlier + 1}"
+    return sorted(languages, key=lambda language: not isinstance(language, English))
 
 
 def _with_shared(model: NgramModel, is_other: np.ndarray) -> np.ndarray:

@@ -4,14 +4,15 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from lmkit.channel.lexicon.edit_model import LONGEST_WORD, EditModel, english_edits
 from lmkit.channel.lexicon.morphology import Morphology
+from lmkit.channel.lexicon.orthography import Orthography
 from lmkit.channel.lexicon.search import PLAIN_EDIT_COST, UNTAUGHT_EDIT_COST, RuleTable
 from lmkit.channel.lexicon.words import (
     LISTED,
@@ -33,6 +34,9 @@ from lmkit.text.tokens.vocabulary import Lines
 from lmkit.text.tokens.word_list import shipped_lines
 
 COMMON_WORDS = "common-words.txt"
+CAPITALIZED_NOUNS = {"de"}  # the languages that give every noun a capital
+TESTED_WORDS, OWN_DICTIONARY = 100, 0.85  # a language's dictionary has this share of its commonest
+FOREIGN_WORD = -2.8  # log10 of the probability of a common word, in a sentence of its language
 PERSONAL_SURPRISAL = 5.0
 LOAN_SHARE = 0.003  # of a word's probability, in the language of a mixed model that only borrows it
 LEAST_TYPO_COST = 2.0  # with no word list; or else `konnte` would pass for a typo of `könnte`
@@ -56,7 +60,9 @@ class Language:
     In a mixed model, `native` tells the tokens of this language from those that it only borrows.
     """
 
-    name, code = "other", ""
+    name = "other"  # in a query
+    column = "other"  # of the corrector's weights
+    orthography: Orthography | None = None
 
     def __init__(
         self, model: NgramModel, edits: EditModel | None, native: np.ndarray | None = None
@@ -80,15 +86,61 @@ class Language:
         return log10_novelty(self.model.table.unigrams, own)
 
     @cached_property
+    def code(self) -> str:
+        """Which language this is, if its commonest words tell."""
+        return next(iter(self._codes), "")
+
+    @cached_property
     def foreign_words(self) -> set[str]:
         """The commonest words of the languages that the model does not have."""
-        found: set[str] = set()
-        for line in shipped_lines(COMMON_WORDS):
-            language, *words = line.split()
-            surprisals = self.lexicon.columns.surprisal[self.lexicon.words.look_up(words[:100])]
-            if language != f"{self.code}:" and np.count_nonzero(surprisals < 5) < 70:
-                found.update(words)
-        return found
+        own = {self.code, *self._codes}
+        return {word for code, words in common_words().items() if code not in own for word in words}
+
+    @cached_property
+    def _codes(self) -> list[str]:
+        """The languages whose common words are common here, and not just quoted. Likeliest first."""
+        surprisal, look_up = self.lexicon.columns.surprisal, self.lexicon.words.look_up
+        usual = {
+            code: sorted(surprisal[look_up(w[:100])])[69] for code, w in common_words().items()
+        }
+        most = min(5, 1 + min(usual.values()))
+        return sorted((code for code in usual if usual[code] < most), key=usual.__getitem__)
+
+    @property
+    def capitals_mark_names(self) -> bool:
+        return self.code not in CAPITALIZED_NOUNS
+
+    def adopt(self, dictionaries: Sequence[Hunspell]) -> None:
+        """If one has this language's commonest words, then together they say what is right."""
+        columns = self.lexicon.columns
+        commonest = np.argsort(columns.surprisal)[:TESTED_WORDS].tolist() if dictionaries else []
+        words = [self.lexicon.words.forms[number] for number in commonest]
+        shares = [np.mean([word.title() in each for word in words]) for each in dictionaries]
+        if max(shares, default=0) >= OWN_DICTIONARY:
+            # One that has only some of those words is another language's.
+            own = [
+                each for each, n in zip(dictionaries, shares, strict=True) if n >= OWN_DICTIONARY
+            ]
+            self.orthography = Orthography(own)
+
+    def entry_of(self, word: str) -> str:
+        """A folded word as the lexicon would have it."""
+        return word
+
+    def near(self, typed: str) -> list[str]:
+        """The dictionary's words one edit away."""
+        assert self.orthography
+        found = self.orthography.near(self.entry_of(fold(typed)), self.letters, self._usual_letters)
+        return [self.in_case_of(typed, form) for form in found]
+
+    def foreign_chance(self, word: str, number: int, as_spelled: float) -> float:
+        """log10 of a word's probability in a sentence of a language that the model lacks."""
+        return FOREIGN_WORD if word in self.foreign_words else as_spelled
+
+    def is_offered(self, number: int) -> bool:
+        if self.orthography:
+            return bool(self.orthography.written(self.lexicon.words.forms[number]))
+        return not self.is_misspelling(number)
 
     def attested(self, word: str) -> Attested | None:
         return None
@@ -96,11 +148,11 @@ class Language:
     def is_right(self, number: int, is_lower: bool) -> bool:
         """Whether an entry is beyond doubt as a word, typed with a capital or without."""
         flags = self.lexicon.flags(number)
-        return not flags & WITHHELD and not self.is_misspelling(number)
+        return not flags & WITHHELD and self.is_offered(number)
 
     def is_foreign(self, word: str) -> bool:
         """Whether a folded word is in letters that this language does not use."""
-        return 2 * sum(letter in self._alphabet for letter in word) <= len(word)
+        return 2 * sum(letter in self.alphabet for letter in word) <= len(word)
 
     def is_variant(self, word: str) -> bool:
         """Whether it is another region's spelling of a word of the lexicon."""
@@ -116,6 +168,8 @@ class Language:
 
     def in_case_of(self, typed: str, form: str) -> str:
         """A word's usual form, with the capitals that were typed."""
+        if self.orthography:
+            form = " ".join(self.orthography.written(word) or word for word in form.split(" "))
         if typed.isupper() and typed[1:].isupper():
             return composed(
                 _GREEK_STRESS.sub(r"\1", unicodedata.normalize("NFD", self._upper(form)))
@@ -157,7 +211,7 @@ class Language:
         share = np.where(self.native[token], 1, LOAN_SHARE)
         columns = Columns(token, share, self.surprisal[token] - np.log10(share), flags, 0 * token)
         plain_cost = PLAIN_EDIT_COST if self.edits else UNTAUGHT_EDIT_COST
-        rules = (self.edits or english_edits()).for_alphabet(self._alphabet)
+        rules = (self.edits or english_edits()).for_alphabet(self.alphabet)
         return Lexicon.of(words, forms, columns, RuleTable.of(rules, plain_cost))
 
     def _unelided(self, word: str) -> str:
@@ -176,14 +230,19 @@ class Language:
         return sorted(word for word, token in self._tokens.items() if self.native[token])
 
     @cached_property
-    def _alphabet(self) -> frozenset[str]:
-        return frozenset("".join(self._native_words))
+    def alphabet(self) -> dict[str, int]:
+        """How often the words have each letter."""
+        return Counter("".join(self._native_words))
+
+    @cached_property
+    def _usual_letters(self) -> str:
+        total = sum(self.alphabet.values())
+        return "".join(letter for letter, count in self.alphabet.items() if count > total / 5000)
 
     @cached_property
     def _has_dotless_i(self) -> bool:
         """As Turkish has, where the capital of `i` is `İ`. A name or two in a text is no sign."""
-        letters = "".join(self._native_words)
-        return letters.count("ı") > 0.05 * letters.count("i")
+        return self.alphabet.get("ı", 0) > 0.05 * self.alphabet.get("i", 0)
 
     @cached_property
     def _elided(self) -> set[str]:
@@ -216,6 +275,12 @@ class Language:
     @cached_property
     def _log_total(self) -> float:
         return 0.0 if self._counts is None else math.log10(self._counts.sum())
+
+
+@cache
+def common_words() -> dict[str, list[str]]:
+    """By the code of their language, commonest first."""
+    return {code[:-1]: words for code, *words in map(str.split, shipped_lines(COMMON_WORDS))}
 
 
 def token_surprisals(model: NgramModel) -> np.ndarray:

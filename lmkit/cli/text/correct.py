@@ -46,7 +46,12 @@ def correct(
         if format:
             raise click.UsageError("--format is for a file or standard input.")
         hints.notice_file(text.words)
-        correction = make().correct(text.argument)
+        from lmkit.proofing import foreign
+
+        corrector = make()
+        correction = corrector.correct(text.argument)
+        if foreign.is_foreign(text.argument, corrector.foreign_share(text.argument)):
+            log.warning("The text is %s", foreign.notice(text.argument))
         if as_json:
             options.write_json([options.plain(correction)])
         else:

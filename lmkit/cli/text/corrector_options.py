@@ -37,7 +37,7 @@ def corrector_options(command: Command) -> Command:
     What `make` is given, as from a project's settings, counts only where no option says otherwise.
     """
 
-    @options.model_options
+    @options.models_options("Repeat it for a text in several languages.")
     @click.option("--confidence", type=click.FloatRange(0, 1), help="How sure an edit must be.")
     @click.option("--edits", metavar="FILE", help="An edit model from train-edits.")
     @options.words_option
@@ -46,6 +46,7 @@ def corrector_options(command: Command) -> Command:
     @functools.wraps(command)
     def with_corrector(
         load: options.Load,
+        models: tuple[str, ...],
         confidence: float | None,
         edits: str | None,
         words: list[str],
@@ -55,17 +56,18 @@ def corrector_options(command: Command) -> Command:
     ) -> Any:
         # Each project has a corrector of its own, and they share the models.
         load_once, open_once = functools.cache(load), functools.cache(open_neural)
-        source = click.get_current_context().get_parameter_source("model")
+        source = click.get_current_context().get_parameter_source("models")
 
-        def make(
-            more_words: Iterable[Any] = (), model: str | None = None, **settings: Any
-        ) -> "Corrector":
+        def make(more_words: Iterable[Any] = (), **settings: Any) -> "Corrector":
+            of_project = settings.pop("models", models)
             settings |= {"words": [*words, *more_words], "allow_offensive": allow_offensive}
             if confidence is not None:
                 settings["confidence"] = confidence
             if edits:
                 settings["edits"] = lmkit.EditModel.load(edits)
-            loaded = load_once(model if source is ParameterSource.DEFAULT else None)
+            loaded = list(
+                map(load_once, of_project if source is ParameterSource.DEFAULT else models)
+            )
             return lmkit.Corrector(loaded, neural=open_once(neural), **settings)
 
         return command(make=make, **rest)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.text_options
-@options.models_options
+@options.models_options("Repeat it to compare models.")
 @click.option("--summary", is_flag=True, help="Give the perplexity of all the text instead.")
 @click.option("--explain", is_flag=True, help="Show the network, the evidence and each factor.")
 @dataset_options

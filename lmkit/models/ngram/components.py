@@ -45,9 +45,12 @@ def _is_punctuation(token: str) -> bool:
 
 
 def common_vocabulary(models: Sequence[NgramModel], tokenizer: Tokenizer) -> Vocabulary:
-    """A word is written as the largest model has it, unless another knows better, as in `NumPy`."""
+    """A word is written as the largest model has it, unless another knows better, as in `NumPy`.
+
+    A frequency list comes last, as it has no capitals.
+    """
     forms: dict[str, str] = {}
-    for model in sorted(models, key=lambda model: -model.table.trie.node_count):
+    for model in sorted(models, key=lambda it: (it.recipe.has_list, -it.table.trie.node_count)):
         written = list(model.vocabulary.forms)
         all_capitals = "".join(written[FIRST_WORD:]).isupper() and not tokenizer.keeps_case
         words = _in_common(model, tokenizer)

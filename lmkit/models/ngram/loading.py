@@ -2,11 +2,12 @@
 
 import functools
 import mmap
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lmkit.formats import model_file
-from lmkit.models.ngram import english
+from lmkit.models.ngram import english, frequency_lists
 from lmkit.models.ngram.model import NgramModel
 from lmkit.models.ngram.word_set import WordSet
 from lmkit.runtime import files
@@ -26,7 +27,7 @@ def load(
     unit: Unit | None = None,
     normalize: str | None = None,
 ) -> NgramModel:
-    """A model file, an ARPA file, a binary file of KenLM, or the built-in `english`.
+    """A model file, an ARPA file, a binary file of KenLM, the built-in `english`, or a language.
 
     Other tools' files record no tokenizer, so name one to read text other than as KenLM does. A
     model that was trained with a function of your own needs that function again. With
@@ -63,16 +64,24 @@ def load_any(
     loaded = _read(model, tokenizer, unit, normalize)
     if tokenizer is not None and loaded.tokenizer.is_numbered:
         tokenizer = loaded.tokenizer  # another process need not find its file
-    if model == english.NAME:
-        loaded.reopen = Origin(english.NAME, tokenizer, unit).reopen
+    if is_name(model):
+        loaded.reopen = Origin(str(model), tokenizer, unit).reopen
     elif model != files.STANDARD_INPUT and files.expand(model).is_file():
         loaded.reopen = Origin(files.expand(model).absolute(), tokenizer, unit, normalize).reopen
     return loaded
 
 
+def is_name(model: Location) -> bool:
+    """Whether it stands for a language. A file wins, except over `english`."""
+    return model == english.NAME or (model in frequency_lists.CODES and not Path(model).is_file())
+
+
 def _read(model: Location, tokenizer: Any, unit: Unit | None, normalize: str | None) -> NgramModel:
-    if model == english.NAME:
-        return english.load()
+    if is_name(model):
+        return english.load() if model == english.NAME else frequency_lists.load(str(model))
+    if isinstance(model, str) and model.isalpha() and not os.path.lexists(model):
+        names = ", ".join(sorted([english.NAME, *frequency_lists.CODES]))
+        raise LmkitError(f"cannot read {model}: no such file or language. There are: {names}")
     with files.reading(model) as file:
         data = files.contents(file, _extent)
     if model_file.is_container(data):
@@ -128,8 +137,8 @@ class Origin(NamedTuple):
             raise self._lost(f"cannot be read here ({error.strerror})") from None
         version = status and (status.st_ino, status.st_size, status.st_mtime_ns)
         model = _reopened(version, *self)
-        # The built-in model is part of lmkit, so a pickle outlasts an upgrade of it.
-        if not model.is_built_in and model.checksum != checksum:
+        # A language's model is part of lmkit, so a pickle outlasts an upgrade of it.
+        if status and model.checksum != checksum:
             raise self._lost("has changed since it was loaded")
         return model
 

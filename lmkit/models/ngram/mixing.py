@@ -93,7 +93,10 @@ class _Mixer:
     def __init__(self, models: list[NgramModel]) -> None:
         self.tokenizer = common_tokenizer(models)
         self.vocabulary = common_vocabulary(models, self.tokenizer)
-        self.recipe = Recipe(fixed_vocabulary=any(model.has_classes for model in models))
+        self.recipe = Recipe(
+            fixed_vocabulary=any(model.has_classes for model in models),
+            has_list=any(model.recipe.has_list for model in models),
+        )
         self.parts = [component(model, self.vocabulary, self.tokenizer) for model in models]
         frequencies = np.mean([part.unigrams() for part in self.parts], axis=0)
         for part in self.parts:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 from lmkit.counts.smoothers import KNESER_NEY, Shorter, smoother, usual_name
 from lmkit.counts.table import Counts, CountTable
@@ -56,6 +56,7 @@ class Recipe(NamedTuple):
 
     smoothing: str = KNESER_NEY
     fixed_vocabulary: bool = False  # so that `<unk>` stands for all other words of the text
+    has_list: bool = False  # a frequency list is in it, with its misspellings and without capitals
 
 
 class NgramModel(LanguageModel):
@@ -218,12 +219,15 @@ class NgramModel(LanguageModel):
         if self.counts:
             arrays["small_counts"], arrays["large_counts"] = self.counts.counts
         facts = {"kind": self.kind, "tokenizer": self.tokenizer.to_facts()}
-        return Contents(
-            facts | {"recipe": self.recipe._asdict()}, arrays | self.tokenizer.to_arrays()
-        )
+        recipe = self.recipe._asdict()
+        if (
+            not self.recipe.has_list
+        ):  # so that a file from before there were lists keeps its checksum
+            del recipe["has_list"]
+        return Contents(facts | {"recipe": recipe}, arrays | self.tokenizer.to_arrays())
 
     @classmethod
-    def from_contents(cls, contents: Contents) -> "NgramModel":
+    def from_contents(cls, contents: Contents) -> Self:
         """Raises ValueError or KeyError if the arrays do not make a model."""
         facts, arrays = contents
         for name in arrays.keys() & _ARRAY_TYPES:

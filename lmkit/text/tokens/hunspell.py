@@ -1,10 +1,12 @@
 """Hunspell's dictionaries, which spylls reads."""
 
 import warnings
+from functools import lru_cache
 from pathlib import Path
 
 from lmkit.runtime import files
 from lmkit.runtime.errors import LmkitError
+from lmkit.text.tokens.tokenizer import composed
 
 
 class Hunspell:
@@ -21,9 +23,10 @@ class Hunspell:
             raise
         except Exception as error:  # it checks nothing, so a damaged file may raise anything
             raise LmkitError(f"{path} and its .aff are no Hunspell dictionary: {error}") from None
+        self._accepts = lru_cache(1 << 16)(self._dictionary.lookup)
 
     def __contains__(self, word: str) -> bool:
-        return bool(self._dictionary.lookup(word.replace("’", "'")))
+        return bool(self._accepts(composed(word).replace("’", "'")))
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return Hunspell, (self.path,)

@@ -234,7 +234,7 @@ def test_a_model_in_the_settings_runs_no_code(run, monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     "line",
     [
-        "model = ['english']",
+        "model = []",
         "confidence = 20",
         "confidence = true",
         "severity = 'loud'",

@@ -1,0 +1,103 @@
+"""A language whose words come from a frequency list, alone or in a mixed model.
+
+Such a list folds case and `ß`, and counts misspellings as it counts words. So it only attests a
+rare word, and the corrector weighs that against the commoner words that it may be a slip for.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from lmkit.channel.lexicon.edit_model import EditModel
+from lmkit.channel.lexicon.language import Attested, Language
+from lmkit.channel.lexicon.morphology import Morphology
+from lmkit.channel.lexicon.words import FAMILIAR, MAY_BE_NAME, NEAR, OBSCURE, Lexicon
+from lmkit.formats.cache import cached
+from lmkit.formats.model_file import Contents
+from lmkit.models.ngram.frequency_lists import CODES, FrequencyList
+from lmkit.models.ngram.model import NgramModel
+from lmkit.runtime.kernels import read_only
+
+COMMON, RARE, VERY_RARE = 4.0, 5.0, 6.0  # surprisals. A common word is right, whatever is near it
+SUSPECT, MISSPELLED = -0.5, 1.0  # the suspicions above which a word is in doubt, and is not offered
+
+
+class Listed(Language):
+    def __init__(
+        self, model: NgramModel, edits: EditModel | None, native: np.ndarray | None = None
+    ) -> None:
+        self._suspicion = lru_cache(1 << 16)(self._suspicion_of)
+        super().__init__(model, edits, native)
+
+    @property
+    def column(self) -> str:  # type: ignore[override]
+        return "listed with a dictionary" if self.orthography else "listed"
+
+    def attested(self, word: str) -> Attested | None:
+        if not (number := self.lexicon.number(word)):
+            return None
+        return Attested(self.lexicon.fields(number)[2], self._suspicion(number), False)
+
+    def is_right(self, number: int, is_lower: bool) -> bool:
+        is_doubted = not self.orthography and self._suspicion(number) > SUSPECT
+        return not is_doubted and super().is_right(number, is_lower)
+
+    def is_offered(self, number: int) -> bool:
+        return (
+            super().is_offered(number) if self.orthography else self._suspicion(number) < MISSPELLED
+        )
+
+    def _is_misspelling(self, number: int) -> bool:
+        return False
+
+    def _suspicion_of(self, number: int) -> float:
+        """log10 of how many slips for one other word to expect, for each use of this one."""
+        if (surprisal := self.lexicon.fields(number)[2]) < COMMON:
+            return -3.0
+        near = self.lexicon.similar(self.lexicon.words[number], NEAR, 4)
+        odds = [surprisal - self.lexicon.fields(n)[2] - cost for _, n, cost in near if n != number]
+        return max([-3.0, *odds])
+
+    def foreign_chance(self, word: str, number: int, as_spelled: float) -> float:
+        """Most of the words that a list has from other languages are among its rare ones."""
+        chance = super().foreign_chance(word, number, as_spelled)
+        surprisal = self.lexicon.fields(number)[2]
+        return max(chance, 1 - surprisal) if surprisal > RARE else chance
+
+    def entry_of(self, word: str) -> str:
+        return word if "ß" not in word or self.lexicon.number(word) else word.replace("ß", "ss")
+
+    def in_case_of(self, typed: str, form: str) -> str:
+        """With no dictionary, only what was typed tells where `ß` belongs."""
+        if not self.orthography and "ß" in typed and "ß" not in form:
+            place = max(typed.index("ß") - 1, 0)
+            form = form[:place] + form[place:].replace("ss", "ß", 1)
+        return super().in_case_of(typed, form)
+
+    def _lexicon(self) -> Lexicon:
+        """A user's own words are private, so a mixed model's are not cached."""
+        if not (isinstance(self.model, FrequencyList) and (name := self.model.name)):
+            return self._use(self._learn())
+        self.name, self.code, self.letters = name, CODES[name], self.model.letters
+        if self.edits:
+            return self._use(self._learn())
+        return cached(f"{name}-lexicon", f"the lexicon of {name}", self._learn, self._use)
+
+    def _learn(self) -> Contents:
+        self.lexicon = lexicon = super()._lexicon()
+        surprisal, flags = lexicon.columns.surprisal, lexicon.columns.flags
+        # With no capitals to go by, a common word may have one: as in a title, or as any noun does.
+        may_be_name = surprisal < (COMMON if self.capitals_mark_names else VERY_RARE)
+        added = FAMILIAR * (surprisal < RARE) | OBSCURE * (surprisal > VERY_RARE)
+        flags = read_only(flags | (added | MAY_BE_NAME * may_be_name).astype(flags.dtype))
+        lexicon = replace(lexicon, columns=lexicon.columns._replace(flags=flags))
+        facts = {"alphabet": self.alphabet, "elided": sorted(self._elided)}
+        learned = Contents(facts | {"morphology": self.morphology._asdict()}, {})
+        return Contents.join(lexicon=lexicon.to_contents(), learned=learned)
+
+    def _use(self, contents: Contents) -> Lexicon:
+        facts = contents.facts["learned"]
+        self.morphology = Morphology(**facts["morphology"])
+        self.alphabet, self._elided = facts["alphabet"], set(facts["elided"])
+        return Lexicon.from_contents(contents.part("lexicon"))

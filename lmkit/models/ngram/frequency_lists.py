@@ -1,0 +1,67 @@
+"""Bag-of-words models of many languages, from the lists of Robyn Speer's `wordfreq`."""
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from lmkit.engine.chain.backoff import BackoffTable
+from lmkit.engine.chain.trie import Trie
+from lmkit.formats.cache import cached
+from lmkit.formats.model_file import Contents
+from lmkit.models.new_words import LetterModel
+from lmkit.models.ngram.english import TOKENIZER
+from lmkit.models.ngram.model import NgramModel, Recipe
+from lmkit.runtime.errors import needing
+from lmkit.text.tokens.vocabulary import Vocabulary
+
+_LISTS = """
+    arabic:ar bengali:bn bulgarian:bg catalan:ca czech:cs danish:da dutch:nl filipino:fil
+    finnish:fi french:fr german:de greek:el hebrew:he hindi:hi hungarian:hu icelandic:is
+    indonesian:id italian:it latvian:lv lithuanian:lt macedonian:mk malay:ms norwegian:nb
+    persian:fa polish:pl portuguese:pt romanian:ro russian:ru serbocroatian:sh slovak:sk
+    slovenian:sl spanish:es swedish:sv tamil:ta turkish:tr ukrainian:uk urdu:ur vietnamese:vi
+"""
+CODES = dict(each.split(":") for each in _LISTS.split())
+MOST_WORDS = 300_000
+SENTENCE = 15  # words; a list does not say where sentences end
+
+
+class FrequencyList(NgramModel):
+    """The model of one of `CODES`, whose `name` is the key to all that is cached of it."""
+
+    name = ""
+
+    @cached_property
+    def letters(self) -> LetterModel:
+        make = lambda: super(FrequencyList, self).letters.to_contents()  # noqa: E731
+        what = f"the letters of {self.name}"
+        return cached(f"{self.name}-letters", what, make, LetterModel.from_contents)
+
+
+def load(name: str) -> FrequencyList:
+    model = cached(name, f"the model {name}", lambda: _built(name), FrequencyList.from_contents)
+    model.name = name
+    return model
+
+
+def _built(name: str) -> Contents:
+    with needing("wordfreq", extra="languages"):
+        import wordfreq
+
+    chances = defaultdict[str, float](float)
+    for centibels, words in enumerate(wordfreq.get_frequency_list(CODES[name])):
+        if len(chances) >= MOST_WORDS:
+            break
+        # Folding took away the final form of sigma.
+        lines = TOKENIZER.fold("\n".join([*words, ""])).replace("σ\n", "ς\n")
+        for word in set(lines.split()).intersection(TOKENIZER.cut(lines)):
+            chances[word] += 10 ** (-centibels / 100)
+    words = sorted(chances)
+    listed = np.array([chances[word] for word in words])
+    unigrams = np.concatenate([[1 - listed.sum(), 0, 1 / SENTENCE], listed])
+    size = len(unigrams)
+    trie = Trie.of([size], [np.append(0, np.arange(size))], [np.array([size])])
+    table = BackoffTable.of(trie, np.append(1, unigrams / unigrams.sum()), np.ones(1))
+    recipe = Recipe(fixed_vocabulary=True, has_list=True)
+    return NgramModel(Vocabulary.of(words), TOKENIZER, table, None, recipe).to_contents()

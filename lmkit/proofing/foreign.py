@@ -1,0 +1,28 @@
+"""Says when a text is mostly in no language of the models, so that silence is not taken for a pass."""
+
+import re
+
+from lmkit.channel.lexicon.language import common_words
+from lmkit.models.ngram.frequency_lists import CODES
+
+MOSTLY = 0.5  # of a text's words
+FEWEST_WORDS = 5  # fewer may be a name or a quotation
+_NAMES = {code: name for name, code in CODES.items()} | {"en": "english"}
+_SAMPLE = 20_000  # characters
+
+
+def is_foreign(prose: str, share: float) -> bool:
+    """`share` is that of its words which are in no language of the models."""
+    return share > MOSTLY and len(prose.split(maxsplit=FEWEST_WORDS)) >= FEWEST_WORDS
+
+
+def notice(prose: str) -> str:
+    """It names the language, if a tenth of the words are among the commonest of one."""
+    words = re.findall(r"\w+", prose[:_SAMPLE].lower())
+    counts = {code: sum(map(set(own).__contains__, words)) for code, own in common_words().items()}
+    code = max(counts, key=counts.__getitem__)
+    name = _NAMES[code] if counts[code] > len(words) / 10 else "LANGUAGE"
+    return (
+        "mostly not checked, as it seems to be in another language. "
+        f"Give -m {name}, or add it to `model` in the settings."
+    )
