@@ -9,13 +9,14 @@ from pathlib import Path
 import lmkit
 from benchmarks import language_sets as texts
 from benchmarks.spelling_sets import europarl
-from fitting import choices
+from fitting import choices, regression
 from fitting.uses import WIDE_MARGIN, Source, fitted, write
 from lmkit.channel.corrector.list_weights import FILE
 
 LINES = 500
 SHORT_LISTS = "danish", "greek"
 MIXED = "spanish", "dutch", "german"
+NON_WORD = -5.0  # at which a slip is about as likely as it really is, beside a foreign word
 WRONG, RIGHT = 1.0, 1.0  # how much a word of each kind counts
 
 
@@ -39,6 +40,7 @@ def sources(language: str, words: list) -> list[Source]:
 
 
 def weights() -> dict:
+    regression.BOUNDS["non_word"] = NON_WORD, NON_WORD
     plain = [s for name in (*texts.DICTIONARIES, *SHORT_LISTS) for s in sources(name, [])]
     table = {"listed": fitted("listed", plain, None)}
     plain.clear()

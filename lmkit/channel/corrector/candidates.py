@@ -30,8 +30,8 @@ from lmkit.text.tokens.chunks import UNKNOWN
 from lmkit.text.tokens.hunspell import Hunspell
 
 NOWHERE = Beam(0, 0.0, 0.0)
-FAR, FAR_WORDS = Beam(24, 4.5, 8.0), 12
-FARTHER = Beam(64, 6.0, 12.0)  # if that finds nothing convincing
+FAR_WORDS = 12
+FARTHER = Beam(64, 6.0, 12.0)  # if the language's `far` finds nothing convincing
 THOROUGH = Beam(300, 7.0, 16.0)
 CONVINCING = 3.0  # the cost of the best word's edits
 UNSUSPECTED = -1.5  # the log10 odds of a typo, below which an attested word needs no far search
@@ -43,8 +43,6 @@ TYPO_IN_TRAINING = -3.5  # log10 of the chance that such a word of the model's i
 class Candidates:
     """The confusion sets of one language. `personal` holds the user's own words."""
 
-    far = FAR
-
     def __init__(
         self,
         language: Language,
@@ -55,6 +53,7 @@ class Candidates:
         self.dictionaries = dictionaries
         language.adopt(dictionaries)
         self.language, self.lexicon, self.personal = language, language.lexicon, personal
+        self.far = language.far
         self.barred = WITHHELD | (0 if allow_offensive else OFFENSIVE)
         self.of = lru_cache(REMEMBERED)(self._of_piece)
         self._of_word = lru_cache(REMEMBERED)(self._confusion_set)
@@ -171,7 +170,7 @@ class Candidates:
         kept["share"], kept["foreign"] = kept["surprisal_of_token"] + language.novelty, AS_NEW
         kept["length"], kept["short"] = len(word), len(word) <= 3
         kept["letters"] = language.letters.score(word)
-        inflected, prefixed = language.morphology.formation(word, self._known)
+        inflected, prefixed = language.formation(word)
         kept["inflected"] = math.log10(1 + 100 * inflected)
         kept["regular"] = inflected > VERY_REGULAR
         kept["prefixed"] = math.log10(1 + 1000 * prefixed)
@@ -197,11 +196,7 @@ class Candidates:
         if kept["regular"] and not edits["is_common_typo"].any():
             bases = self.language.morphology.bases(word)
             stems = [stem for stem in (word[:-1], word[:-2]) if bases.get(stem, 0) > VERY_REGULAR]
-            kept["suffixed"] = bool(self._known(stems))
-
-    def _known(self, words: list[str]) -> set[str]:
-        numbered = zip(words, self.lexicon.numbers(" ".join(words)), strict=False)
-        return {word for word, n in numbered if n and not self.lexicon.flags(n) & WITHHELD}
+            kept["suffixed"] = bool(self.language.known(stems))
 
     def _is_formed_from_personal(self, word: str) -> bool:
         if not (personal := self.personal):

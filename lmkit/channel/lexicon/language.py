@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lmkit.channel.lexicon.edit_model import LONGEST_WORD, EditModel, english_edits
-from lmkit.channel.lexicon.morphology import Morphology
+from lmkit.channel.lexicon.morphology import Formation, Morphology
 from lmkit.channel.lexicon.orthography import Orthography
-from lmkit.channel.lexicon.search import PLAIN_EDIT_COST, UNTAUGHT_EDIT_COST, RuleTable
+from lmkit.channel.lexicon.search import PLAIN_EDIT_COST, UNTAUGHT_EDIT_COST, Beam, RuleTable
 from lmkit.channel.lexicon.words import (
     LISTED,
     NEAR,
@@ -62,6 +62,7 @@ class Language:
 
     name = "other"  # in a query
     column = "other"  # of the corrector's weights
+    far = Beam(24, 4.5, 8.0)  # of the search for what a non-word was meant as
     orthography: Orthography | None = None
 
     def __init__(
@@ -142,6 +143,13 @@ class Language:
             return bool(self.orthography.written(self.lexicon.words.forms[number]))
         return not self.is_misspelling(number)
 
+    def formation(self, word: str) -> Formation:
+        return self.morphology.formation(word, self.known)
+
+    def known(self, words: list[str]) -> set[str]:
+        numbered = zip(words, self.lexicon.numbers(" ".join(words)), strict=False)
+        return {word for word, n in numbered if n and not self.lexicon.flags(n) & WITHHELD}
+
     def attested(self, word: str) -> Attested | None:
         return None
 
@@ -211,8 +219,11 @@ class Language:
         share = np.where(self.native[token], 1, LOAN_SHARE)
         columns = Columns(token, share, self.surprisal[token] - np.log10(share), flags, 0 * token)
         plain_cost = PLAIN_EDIT_COST if self.edits else UNTAUGHT_EDIT_COST
-        rules = (self.edits or english_edits()).for_alphabet(self.alphabet)
+        rules = (self.edits or self._usual_edits()).for_alphabet(self.alphabet)
         return Lexicon.of(words, forms, columns, RuleTable.of(rules, plain_cost))
+
+    def _usual_edits(self) -> EditModel:
+        return english_edits()
 
     def _unelided(self, word: str) -> str:
         """`homme` is a word even if the text has only `l'homme`."""

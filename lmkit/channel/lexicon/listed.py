@@ -6,13 +6,15 @@ rare word, and the corrector weighs that against the commoner words that it may 
 
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
 from lmkit.channel.lexicon.edit_model import EditModel
 from lmkit.channel.lexicon.language import Attested, Language
-from lmkit.channel.lexicon.morphology import Morphology
-from lmkit.channel.lexicon.words import FAMILIAR, MAY_BE_NAME, NEAR, OBSCURE, Lexicon
+from lmkit.channel.lexicon.morphology import Formation, Morphology
+from lmkit.channel.lexicon.search import Beam
+from lmkit.channel.lexicon.words import FAMILIAR, MAY_BE_NAME, OBSCURE, Lexicon
 from lmkit.formats.cache import cached
 from lmkit.formats.model_file import Contents
 from lmkit.models.ngram.frequency_lists import CODES, FrequencyList
@@ -20,10 +22,14 @@ from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime.kernels import read_only
 
 COMMON, RARE, VERY_RARE = 4.0, 5.0, 6.0  # surprisals. A common word is right, whatever is near it
-SUSPECT, MISSPELLED = -0.5, 1.0  # the suspicions above which a word is in doubt, and is not offered
+SUSPECT, MISSPELLED = -1.5, 0.0  # the suspicions above which a word is in doubt, and is not offered
+ONE_EDIT = Beam(40, 6.0, 3.5)
+SHORTEST_PART, COMPOUND = 4, 0.005  # a compound is as likely as a word with so usual a prefix
 
 
 class Listed(Language):
+    far = Beam(100, 6.0, 7.0)  # wide, as all slips cost much the same
+
     def __init__(
         self, model: NgramModel, edits: EditModel | None, native: np.ndarray | None = None
     ) -> None:
@@ -55,9 +61,18 @@ class Listed(Language):
         """log10 of how many slips for one other word to expect, for each use of this one."""
         if (surprisal := self.lexicon.fields(number)[2]) < COMMON:
             return -3.0
-        near = self.lexicon.similar(self.lexicon.words[number], NEAR, 4)
+        near = self.lexicon.similar(self.lexicon.words[number], ONE_EDIT, 4)
         odds = [surprisal - self.lexicon.fields(n)[2] - cost for _, n, cost in near if n != number]
         return max([-3.0, *odds])
+
+    def formation(self, word: str) -> Formation:
+        """A compound is two words that are not very rare, perhaps with a letter between them."""
+        cuts = range(SHORTEST_PART, len(word) - SHORTEST_PART + 1)
+        pairs = [(head, word[cut:]) for cut in cuts for head in (word[:cut], word[: cut - 1])]
+        numbers = self.lexicon.numbers(" ".join(chain(*pairs)))
+        parts = self.lexicon.columns.surprisal[numbers].reshape(-1, 2)
+        inflected, prefixed = super().formation(word)
+        return Formation(inflected, max(prefixed, COMPOUND * (parts < VERY_RARE).all(1).any()))
 
     def foreign_chance(self, word: str, number: int, as_spelled: float) -> float:
         """Most of the words that a list has from other languages are among its rare ones."""
@@ -74,6 +89,10 @@ class Listed(Language):
             place = max(typed.index("ß") - 1, 0)
             form = form[:place] + form[place:].replace("ss", "ß", 1)
         return super().in_case_of(typed, form)
+
+    def _usual_edits(self) -> EditModel:
+        """Only the slips of any alphabet. By English habits, many right words look misspelled."""
+        return EditModel({})
 
     def _lexicon(self) -> Lexicon:
         """A user's own words are private, so a mixed model's are not cached."""
