@@ -15,6 +15,7 @@ from lmkit.engine.chain.automaton import Contexts
 from lmkit.engine.chain.backoff import BackoffFactor, BackoffTable
 from lmkit.engine.chain.cards import observed_cards, step_cards
 from lmkit.engine.chain.elimination import Elimination, StepsPlan
+from lmkit.engine.chain.endings import EndingsPlan, Openings
 from lmkit.engine.chain.joint import ConditioningPlan
 from lmkit.engine.chain.separation import MOST_COMBINED, SeparatedPlan, independent_parts
 from lmkit.engine.query import (
@@ -55,6 +56,7 @@ class Chain:
     - an int32 array of observed sequences, each opened by the mark `start`, or a `Batch` of those;
     - a list with a `Step` for each of W1..Wn: a value, a range of values, or a likelihood;
     - a `Slice`;
+    - `Openings`, for the best whole sequences;
     - a `Lattice`, whose marginals are those of its "options";
     - a list of lattices or of lists of steps, which gets a list of answers;
     - `Lattices`, for a `Mixture`.
@@ -92,6 +94,8 @@ class Chain:
                 raise LmkitError(f"a slice of a chain cannot answer {type(wish).__name__}")
             parents = [self._checked(parent) for parent in evidence.parents[-self.order :]]
             return SlicePlan(self, parents, self._checked(evidence.step), [], wish, is_set=True)
+        if isinstance(evidence, Openings):
+            return self._endings(evidence, wish)
         if isinstance(evidence, Lattice):
             lattice = evidence.checked(self.word_count)
             is_fast = self._eliminates and Elimination.takes(lattice)
@@ -122,6 +126,9 @@ class Chain:
             if len(parts) > 1:
                 return SeparatedPlan(self, steps, parts, wish)
         return StepsPlan(self._unfolding_of, size, steps, wish)
+
+    def _endings(self, evidence: Openings, wish: Wish[Any]) -> Plan[Any]:
+        return EndingsPlan(self.table, self.start, evidence, wish)
 
     @property
     def _eliminates(self) -> bool:
@@ -227,7 +234,9 @@ def _is_list_of_queries(evidence: Sequence[Any]) -> bool:
 
 
 def _is_compound(evidence: Any) -> bool:
-    return isinstance(evidence, Batch | Slice | Lattice | Lattices) or _is_list_of_queries(evidence)
+    return isinstance(
+        evidence, Batch | Slice | Openings | Lattice | Lattices
+    ) or _is_list_of_queries(evidence)
 
 
 @dataclass(slots=True, repr=False)

@@ -46,6 +46,9 @@ class ProbingChain(Chain):
         start = [int(self.table.numbers[self.start])] + [NO_WORD] * (self.order - 2)
         return _HashedTransducer.of(ProbingAutomaton(self.table, self.start), start, self.beam)
 
+    def _endings(self, _evidence: Any, _wish: Wish[Any]) -> NoReturn:
+        raise unlistable("complete whole entries")
+
     def unroll(self, length: int) -> NoReturn:
         raise unlistable("make a general network of them")
 
