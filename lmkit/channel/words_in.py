@@ -19,6 +19,7 @@ _PROSE = regex.compile(
 _ROMAN_LABEL = re.compile(r"\(?[ivx]+[.)]+")
 _NUMBER_WITH_SUFFIX = re.compile(r"\d+(?:st|nd|rd|th|[ap]m)|\d\d+s", re.I)
 _CASELESS_LETTER = "ǀ"
+_AS_LETTERS = dict.fromkeys(map(ord, "0123456789"), _CASELESS_LETTER)
 
 
 def spans(chunk: str, digits: str = "") -> list[tuple[int, int]]:
@@ -30,6 +31,11 @@ def spans(chunk: str, digits: str = "") -> list[tuple[int, int]]:
         return []
     found = (word.span() for word in _WORDS.finditer(masked))
     return [(start, stop) for start, stop in found if _is_plain(chunk[start:stop])]
+
+
+def digits_as_letters(chunk: str) -> str:
+    """So that `spans` takes `k8s` and `4090` for words."""
+    return chunk.translate(_AS_LETTERS)
 
 
 def _is_plain(word: str) -> bool:

@@ -144,7 +144,7 @@ class Buffer:
         start, end = _block(self.prose, place, caret)
         if start == place or self.prose[place - 1] != self.text[place - 1]:
             return []
-        before = self.prose[start:place] + self.text[place:caret]
+        before = self.prose[:place].replace(BREAK, "\n\n") + self.text[place:caret]
         return self.workspace.keyboard(self.model).offer(before, self.text[caret : end + 1], OFFERS)
 
     def _read(self, text: str) -> documents.Document:

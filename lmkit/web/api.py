@@ -8,7 +8,7 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException
 
-from lmkit.channel.corrector.corrector import Corrector
+from lmkit.channel.corrector.corrector import DEFAULT_CONFIDENCE, Corrector
 from lmkit.channel.keyboard.caret import begun_word
 from lmkit.channel.keyboard.keyboard import Keyboard
 from lmkit.display.layout import lay_out
@@ -41,10 +41,12 @@ class _Routes(APIRouter):
         super().add_api_route(path, on_a_thread, **settings)
 
 
-def language_routes(model: NgramModel, **own: Any) -> APIRouter:
+def language_routes(
+    model: NgramModel, confidence: float = DEFAULT_CONFIDENCE, **own: Any
+) -> APIRouter:
     """`own` is for the keyboard and the corrector: `words`, `allow_offensive` and `neural`."""
     routes = _Routes(tags=["language"])
-    keyboard, corrector = Keyboard(model, **own), Corrector(model, **own)
+    keyboard, corrector = Keyboard(model, **own), Corrector(model, confidence=confidence, **own)
     networks = WordNetworks(model)
     allow_offensive = own.get("allow_offensive", False)
 
@@ -56,8 +58,13 @@ def language_routes(model: NgramModel, **own: Any) -> APIRouter:
     @routes.post("/suggest", response_model=messages.Suggestions)
     def suggest(asked: Typing) -> Any:
         """The rest of a begun word or, after a space, the next word."""
-        offers = keyboard.offer(asked.text, asked.after, asked.k)
+        offers = keyboard.offer(asked.text, asked.after, asked.k, began=asked.began)
         return {"begun": begun_word(asked.text), "guesses": offers}
+
+    @routes.post("/complete", response_model=messages.Guesses)
+    def complete(asked: Question) -> Any:
+        """The likeliest whole entries that begin so, for a search box."""
+        return {"guesses": keyboard.complete(asked.text, asked.k)}
 
     @routes.post("/correct", response_model=messages.Correction)
     def correct(asked: Text) -> Any:
@@ -97,6 +104,8 @@ def language_routes(model: NgramModel, **own: Any) -> APIRouter:
             warm_up(Typing(text=_SAMPLE))
     with suppress(LmkitError):  # without Graphviz, the other routes still serve
         explain(Place(text=_SAMPLE))
+    with suppress(LmkitError):  # as they do for a probing file, which cannot list its entries
+        complete(Question(text=_SAMPLE))
     return routes
 
 
@@ -120,7 +129,11 @@ def network_routes(networks: Mapping[str, Network]) -> APIRouter:
     @routes.post("/networks/{name}", responses=missing)
     def ask(name: str, evidence: Evidence) -> messages.Posteriors:
         """The posterior of every variable, given the evidence."""
-        return messages.Posteriors(posteriors=named(name).marginals(evidence.given))
+        network = named(name)
+        posteriors = network.marginals(evidence.given)
+        observed = ((network.variables[each], state) for each, state in evidence.given.items())
+        given = {each.name: each.states[each.number(state)] for each, state in observed}
+        return messages.Posteriors(given=given, posteriors=posteriors)
 
     @routes.post("/networks/{name}/layout", response_model=messages.Layout, responses=missing)
     def layout(name: str, cards: Sizes) -> Any:

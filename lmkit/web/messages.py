@@ -30,6 +30,10 @@ class Question(Text):
 
 class Typing(Question):
     after: Annotated[str, Field(max_length=MOST_CHARACTERS, description="After the caret.")] = ""
+    began: Annotated[
+        str | None,
+        Field(max_length=MOST_CHARACTERS, description="`text`, when the typing there began."),
+    ] = None
 
 
 class Place(Text):
@@ -161,6 +165,7 @@ class Network(Message):
 
 
 class Posteriors(Message):
+    given: Annotated[dict[str, str], Field(description="As the network spells its states.")]
     posteriors: Annotated[
         dict[str, dict[str, float]], Field(description="Of each variable that is not observed.")
     ]

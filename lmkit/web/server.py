@@ -14,6 +14,7 @@ with needing("FastAPI", extra="web"):
     from fastapi.exceptions import RequestValidationError
     from fastapi.responses import JSONResponse
     from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+    from starlette.middleware.cors import CORSMiddleware
     from starlette.middleware.trustedhost import TrustedHostMiddleware
     from starlette.staticfiles import StaticFiles
 
@@ -31,9 +32,16 @@ HEADERS = [
 
 
 def application(
-    model: NgramModel, networks: Mapping[str, Network], hosts: Iterable[str] = (), **own: Any
+    model: NgramModel,
+    networks: Mapping[str, Network],
+    hosts: Iterable[str] = (),
+    origins: Iterable[str] = (),
+    **own: Any,
 ) -> FastAPI:
-    """Answers only to the names of this machine and `hosts`, lest a web site's name be bound to it."""
+    """Answers only to the names of this machine and `hosts`, lest a web site's name be bound to it.
+
+    In a browser, only its own page and those of `origins` may call it.
+    """
     app = FastAPI(
         title="lmkit",
         version=version("lmkit"),
@@ -49,6 +57,8 @@ def application(
     page = StaticFiles(directory=Path(__file__).with_name("page"), html=True)
     app.router.default = page  # not a mount, which would hide that a route needs another method
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
+    if origins := list(origins):
+        app.add_middleware(CORSMiddleware, origins, ["GET", "POST"], allow_private_network=True)
     app.add_middleware(TrustedHostMiddleware, [*LOOPBACK, *hosts], www_redirect=False)
     return app
 

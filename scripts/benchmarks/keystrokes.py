@@ -2,6 +2,7 @@
 
 import ctypes
 import ctypes.util
+import itertools
 import random
 import re
 import shutil
@@ -47,6 +48,30 @@ def run(bench: Bench) -> None:
     report("the same with 3, whole documents", f"{saved:.1f}%", "", verdict(saved, 56))
     found = survival(keyboard, lines)
     report("top 3 at the last letter, 10% wrong keys", f"{found:.1f}%", "", verdict(found, 90))
+    lost, places = losses(keyboard, lines)
+    report(
+        "places where a suggestion removes a word",
+        f"{lost} of {places:,}",
+        "",
+        verdict(lost, at_most=0),
+    )
+
+
+def losses(keyboard: lmkit.Keyboard, lines: list[str]) -> tuple[int, int]:
+    """Before each word, the first letters of another are typed, and every suggestion is tried."""
+    draw, words, outcomes = random.Random(0), " ".join(lines).split(), []
+    for line in lines:
+        for word in WORD.finditer(line):
+            before, after = line[: word.start()], line[word.start() :]
+            typed = before + draw.choice(words)[: draw.randint(1, 3)]
+            offers = (keyboard.offer(typed, after, 5, began=began) for began in (before, None))
+            results = (
+                typed.removesuffix(offer.begun) + offer.insertion + after.removeprefix(offer.rest)
+                for offer in itertools.chain(*offers)
+            )
+            kept = re.compile(f"{re.escape(before)}.+ {re.escape(after)}")
+            outcomes.append(not all(map(kept.fullmatch, results)))
+    return sum(outcomes), len(outcomes)
 
 
 def key_times(suggest: Callable[[str], object], lines: list[str]) -> tuple[float, float]:

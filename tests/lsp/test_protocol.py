@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
+from typing_places import assert_kept, places, traps
 
 TYPO = "We will recieve the letter.\n"
 WHOLE = {"start": {"line": 0, "character": 0}, "end": {"line": 99, "character": 0}}
@@ -183,3 +184,32 @@ def test_an_editor_chooses_its_units_and_severity(tmp_path, file, encoding, star
         [found] = editor.found(uri)
         assert (found["range"]["start"]["character"], found["severity"]) == (start, 1)
         assert editor.actions(uri)[0]["edit"]["changes"][uri][0]["range"] == found["range"]
+
+
+def completed(editor, uri, before, after):
+    """The text after each completion. Lines and columns are those of UTF-16."""
+    editor.open(uri, before + after)
+    *earlier, line = before.split("\n")
+    caret = {"line": len(earlier), "character": len(line.encode("utf-16-le")) // 2}
+    params = {"textDocument": {"uri": uri}, "position": caret}
+    items = editor.ask("textDocument/completion", params)["result"]["items"]
+    editor.close(uri)
+    units = (line + after).encode("utf-16-le")
+    for edit in (item["textEdit"] for item in items):
+        start, end = (2 * edit["range"][side]["character"] for side in ("start", "end"))
+        line = units[:start] + edit["newText"].encode("utf-16-le") + units[end:]
+        yield "\n".join([*earlier, line.decode("utf-16-le")])
+
+
+def test_no_completion_loses_a_word(editor, file):
+    uri = file("a.md")
+    for before, after, typed in [*traps(), *list(places())[::7]]:
+        results = list(completed(editor, uri, before + typed, after))
+        assert results
+        for result in results:
+            assert_kept(before, after, result)
+
+
+def test_a_word_of_earlier_paragraphs_is_completed(editor, file):
+    text = "# On upsert\n\n```\ncode\n```\n\nWe like upsert.\n\nNow upser"
+    assert next(completed(editor, file("a.md"), text, "")) == text + "t "

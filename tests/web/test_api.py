@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from fastapi.testclient import TestClient
+from typing_places import assert_kept, places
 
 import lmkit
 from lmkit.cli import run
@@ -48,6 +49,48 @@ def test_no_obscenity_is_served(client, path, text):
     assert "fuck" not in str(answer(client, path, text=text, k=100))
 
 
+def test_no_suggestion_loses_a_word(client):
+    for number, (before, after, typed) in enumerate(list(places())[::3]):
+        told = {"began": before} if number % 2 else {}
+        offered = answer(client, "suggest", text=before + typed, after=after, **told)
+        kept = (before + typed).removesuffix(offered["begun"])
+        for guess in offered["guesses"]:
+            assert_kept(before, after, kept + guess["insertion"] + after[len(guess["rest"]) :])
+    inside = answer(client, "suggest", text="see you tomorr", after="ow", began="see you tomor")
+    assert inside["guesses"][0]["rest"] == "ow"
+
+
+def test_a_shop_may_call_from_its_own_pages_alone(client, monkeypatch, tmp_path):
+    def preflight(client, origin):
+        asking = {"Access-Control-Request-Method": "POST", "Origin": origin}
+        asking["Access-Control-Request-Headers"] = "content-type"
+        reply = client.options("api/complete", headers=asking)
+        return reply.headers.get("Access-Control-Allow-Origin")
+
+    shop = "https://shop.example"
+    assert preflight(client, shop) is None
+    lmkit.train(["my phone 15"] * 20 + ["my phone 14"] * 10).save(model := tmp_path / "shop.lm")
+    monkeypatch.setattr("lmkit.web.server.run", lambda app, _: apps.append(app))
+    apps, options = [], ["--allow-origin", "https://Shop.example:443/", "--confidence", "1"]
+    assert run(["serve", "--port", "0", "-m", str(model), *options]) == 0
+    with TestClient(apps[0], "http://localhost", headers={"Origin": shop}) as own:
+        assert [preflight(own, each) for each in (shop, f"{shop}.org", "null")] == [
+            shop,
+            None,
+            None,
+        ]
+        reply = own.post("api/complete", json={"text": "my pohne 1", "k": 2})
+        assert reply.headers["Access-Control-Allow-Origin"] == shop
+        assert [each["text"] for each in reply.json()["guesses"]] == ["my phone 15", "my phone 14"]
+        assert answer(own, "correct", text="my phome")["edits"] == []
+
+
+@pytest.mark.parametrize("origin", ["*", "null", "shop.example", "https://*.example", "http://a/b"])
+def test_an_origin_is_named_in_full(origin, capsys):
+    assert run(["serve", "--port", "0", "--allow-origin", origin]) == 2
+    assert "https://shop.example" in capsys.readouterr().err
+
+
 def test_posteriors_match_a_worked_example(client):
     posteriors = answer(client, "networks/flu", given={"fever": "true"})["posteriors"]
     assert posteriors["flu"]["true"] == pytest.approx(0.01 * 0.9 / (0.01 * 0.9 + 0.99 * 0.2))
@@ -63,7 +106,7 @@ def test_a_sentence_of_probability_zero_is_explained():
 
 def test_every_route_is_described(client):
     paths = client.get("openapi.json").json()["paths"]
-    names = "model suggest correct score explain predict fill networks".split()
+    names = "model suggest complete correct score explain predict fill networks".split()
     names += ["networks/{name}", "networks/{name}/layout"]
     assert set(paths) == {f"/api/{name}" for name in names}
     assert client.get("docs").status_code == 404  # it would load scripts from elsewhere

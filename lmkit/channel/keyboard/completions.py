@@ -10,6 +10,7 @@ from lmkit.engine.top_k import keep_best
 from lmkit.runtime.kernels import kernel, signed
 from lmkit.text.tokens.chunks import UNKNOWN
 
+TYPING, TOUCHING = Beam(30, 4.5, 8.0), Beam(300, 5.0, 12.0)
 MOST_UNMODELLED = 32  # of the words that the model takes for unknown, only the likeliest are kept
 BEHIND = 4.0  # a prefix that costs this much more than the cheapest is dropped
 

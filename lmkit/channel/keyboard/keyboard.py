@@ -3,31 +3,31 @@
 import copy
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import regex
 
 from lmkit.channel import words_in
-from lmkit.channel.keyboard.caret import Caret, Offer, begun_word
-from lmkit.channel.keyboard.completions import Completions
+from lmkit.channel.keyboard.caret import Caret, Offer, begun_word, gap_after
+from lmkit.channel.keyboard.completions import TOUCHING, TYPING, Completions
 from lmkit.channel.keyboard.keys import Key, as_evidence
 from lmkit.channel.keyboard.memory import Memory
 from lmkit.channel.keyboard.recency import (
     MOST_TEXTS,
-    NEW,
     Learned,
     NextWord,
     Transcript,
     Transcripts,
     lexicon_of,
 )
+from lmkit.channel.keyboard.repertoire import Repertoire
+from lmkit.channel.keyboard.search_box import SearchBox
 from lmkit.channel.lexicon.edit_model import LONGEST_WORD
-from lmkit.channel.lexicon.english import SUSPECT, languages_of
 from lmkit.channel.lexicon.language import as_words, words_and_dictionaries
 from lmkit.channel.lexicon.search import Beam
-from lmkit.channel.lexicon.words import LISTED, NEAR, OFFENSIVE, WITHHELD, Lexicon
+from lmkit.channel.lexicon.words import Lexicon
 from lmkit.display.tables import Results
 from lmkit.engine.chain.cache import CachedStep, surest
 from lmkit.engine.query import Best, Query
@@ -36,7 +36,6 @@ from lmkit.models.neural import Neural, open_neural
 from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError, require_positive, require_text
 from lmkit.runtime.files import Location
-from lmkit.runtime.kernels import read_only
 from lmkit.text.prose.mask import BREAK
 from lmkit.text.prose.plain import plain_prose
 from lmkit.text.tokens.chunks import FIRST_WORD, UNKNOWN
@@ -44,12 +43,10 @@ from lmkit.text.tokens.hunspell import Hunspell
 from lmkit.text.tokens.sentences import mark_sentences
 from lmkit.text.tokens.tokenizer import composed, fold
 
-TYPING, TOUCHING = Beam(30, 4.5, 8.0), Beam(300, 5.0, 12.0)
-SLIP_COST = 1.5  # added to each rule's, since rules were learned from misspelled words alone
 SURE = 0.25  # the least probability of the words that are offered along with a first one
 LONGEST_PHRASE = 4
 LONGEST_CONTEXT = 2000  # characters, in which the sentence is sought
-SLIP = 3.5  # the cost of edits below which an unknown word is taken for a typo
+_HAS_LETTER = regex.compile(r"\w").search
 _OUTER_SIGNS = regex.compile(r"^[^\w\ufffc]+|[^\w\ufffc]+$")
 _NO_DASHES = dict.fromkeys(map(ord, "-–—"))
 
@@ -75,16 +72,9 @@ class Keyboard:
         allow_offensive: bool = False,
         neural: Neural = False,
     ) -> None:
-        self.model, self.languages = model, languages_of(model)
-        self.barred = WITHHELD | (0 if allow_offensive else OFFENSIVE)
-        self.allow_offensive = allow_offensive
         words, _ = words_and_dictionaries(words)
-        # Of a mixed model's two languages, the last has the letters and capitals of both.
-        widest = self.languages[-1]
-        self._in_case_of, rules = widest.in_case_of, widest.lexicon.rules
-        self.rules = rules._replace(cost=read_only(rules.cost + SLIP_COST * (rules.cost > 0.5)))
-        personal = widest.personal(words)
-        self.lexicons = [each.lexicon for each in self.languages] + ([personal] if personal else [])
+        self.model, self.repertoire = model, Repertoire(model, words, allow_offensive)
+        self._in_case_of = self.repertoire.widest.in_case_of
         self.predictor = None
         if opened := open_neural(neural):
             from lmkit.models.neural.next_word import Predictor
@@ -133,7 +123,7 @@ class Keyboard:
             excluded.add(self.model.vocabulary[history[-1]])  # a word seldom comes twice in a row
         with self._transcripts.of(text.removesuffix(begun)) as transcript:
             found = self._words(transcript, history, fold(typed), keys, k, excluded)
-            if not self._may_be_mistyped(typed):
+            if not self.repertoire.may_be_mistyped(typed):
                 found = [each for each in found if fold(each.form).startswith(fold(typed))]
             guesses = [Guess(form, probability) for form, _, probability in found]
             if found and k > 1:
@@ -149,37 +139,44 @@ class Keyboard:
             for form, chance in guesses[:k]
         )
 
-    def offer(self, before: str, after: str = "", k: int = 3) -> list[Offer]:
-        """Suggestions for a caret between two texts, each with the edit that takes it."""
-        caret = Caret(require_text(before), require_text(after), self._is_word)
+    def offer(
+        self, before: str, after: str = "", k: int = 3, *, began: str | None = None
+    ) -> list[Offer]:
+        """Suggestions for a caret between two texts, each with the edit that takes it.
+
+        `began` is what `before` was when the typing at this place began. Only if that was inside
+        the begun word may the word's letters after the caret be replaced.
+        """
+        before, after, k = require_text(before), require_text(after), require_positive("k", k)
+        caret = Caret(before, after, "" if began is None else require_text(began))
         if not caret.is_in_prose:
             return []
-        guesses = self.suggest(before + caret.joined, require_positive("k", k) + bool(after))
+        guesses = self.suggest(before + caret.tail, k + bool(after))
+        if caret.tail and self.repertoire.entry(caret.tail):  # a word itself, so it is never lost
+            guesses = [guess for guess in guesses if fold(caret.tail) in fold(guess.text)]
         if self._opens_sentence(before):
             guesses = [Guess(self._in_case_of("X", text), p) for text, p in guesses]
         return list(filter(None, map(caret.offer, guesses)))[:k]
 
+    def complete(self, text: str, k: int = 5) -> list[Guess]:
+        """The k likeliest whole entries that begin as a search box's text does, typos allowed for."""
+        return Results(self._search_box.complete(require_text(text), require_positive("k", k)))
+
+    @cached_property
+    def _search_box(self) -> SearchBox:
+        return SearchBox(self.repertoire, self._settings["allow_offensive"])
+
     def _history(self, text: str, typed: str) -> list[int]:
         """The sentence before the begun word. A stand-in for that shows if `etc.` has ended one."""
-        before = text[-LONGEST_CONTEXT - len(typed) :].removesuffix(typed) + " " * (not typed)
+        before = text[-LONGEST_CONTEXT - len(typed) :].removesuffix(typed)
+        before += "" if typed else gap_after(before)
         goes_on = typed[:1].islower() and not before[-2:-1].isalpha()
         return self._context(before.rpartition("\n\n")[2] + ("x" if goes_on else "X"))[1:-1]
 
     def _opens_sentence(self, text: str) -> bool:
-        return not self.model.tokenizer.keeps_case and not self._history(text, begun_word(text))
-
-    def _is_word(self, word: str) -> bool:
-        word = fold(composed(word))
-        return any(self._is_right(lexicon, lexicon.number(word)) for lexicon in self.lexicons)
-
-    def _may_be_mistyped(self, typed: str) -> bool:
-        """A digit is meant, as are a letter that the languages lack and a closing quotation mark."""
-        if typed.endswith(("'", "’")):
-            return False
-        return not any(
-            sign.isdigit() or all(each.is_foreign(sign) for each in self.languages)
-            for sign in fold(typed).replace("'", "")
-        )
+        """Only signs, such as a quotation mark, may come before its first word."""
+        tokens = (self.model.vocabulary[each] for each in self._history(text, begun_word(text)))
+        return not self.model.tokenizer.keeps_case and not any(map(_HAS_LETTER, tokens))
 
     def _words(
         self,
@@ -213,7 +210,7 @@ class Keyboard:
                 continue
             for part, entry in unmodelled[:k] if state == UNKNOWN else [(1, evidence.entry[state])]:
                 lexicon, number = evidence.locate(entry)
-                if self._is_right(lexicon, number):
+                if self.repertoire.is_right(lexicon, number):
                     share = min(part / unknown, 1) if state == UNKNOWN else 1
                     found.append(_Word(lexicon.words.forms[number], state, probability * share))
         return _merged(found)
@@ -222,8 +219,9 @@ class Keyboard:
         if not transcript.next_word or transcript.next_word.step.history != history:
             size = len(self.model.vocabulary) + len(transcript.new)
             step = CachedStep(self.model.chain, history, transcript.levels(), size)
-            new = self._new_lexicon(tuple(transcript.new)) if transcript.new else None
-            neural = None
+            new = neural = None
+            if transcript.new:
+                new = self._new_lexicon(tuple(transcript.new), transcript.withheld())
             if self.predictor:
                 forms = [each[-1] for each in transcript.forms]
                 neural = self.predictor.likelihood(transcript.text, step.factor, forms)
@@ -235,42 +233,11 @@ class Keyboard:
     ) -> Completions:
         """Over the model's tokens, or over some new words."""
         beam = TOUCHING if keys else TYPING if letters else Beam(1, 1.0, 0.0)
-        lexicons = [new] if new else self.lexicons
+        known = self.repertoire
+        lexicons = [new] if new else known.lexicons
         size = len(new.words if new else self.model.vocabulary)
-        return Completions(
-            lexicons, self.rules, as_evidence(letters, keys), beam, self.barred, size
-        )
-
-    def _is_right(self, lexicon: Lexicon, number: int) -> bool:
-        """Whether an entry may be offered: it is neither barred nor a typo in the training text."""
-        flags = lexicon.flags(number)
-        if flags & (self.barred | LISTED):
-            return not flags & self.barred
-        return all(it.is_offered(number) for it in self.languages if it.lexicon is lexicon)
-
-    def _token_of(self, form: str, opens: bool, is_trusted: bool = False) -> int:
-        """NEW for a word that the model lacks, or knows only without its capital, as `Rust`."""
-        word = fold(form)
-        if not self.allow_offensive and any(each.is_obscene(word) for each in self.languages):
-            return UNKNOWN
-        for lexicon in self.lexicons:
-            if self._is_right(lexicon, number := lexicon.number(word)):
-                token, log_share, _, _ = lexicon.fields(number)
-                is_name = not (opens or form.islower()) and lexicon.words.forms[number].islower()
-                return NEW if token == UNKNOWN or abs(log_share) > 1e-3 or is_name else token
-        is_meant = is_trusted or not (form.islower() or opens) or not self._looks_mistyped(word)
-        return NEW if is_meant else UNKNOWN
-
-    def _looks_mistyped(self, word: str) -> bool:
-        """Whether an unknown word is better explained as a slip, which is not to be repeated."""
-        for language in self.languages:
-            if attested := language.attested(word):
-                return attested.suspicion > SUSPECT
-        return any(
-            cost < SLIP and self._is_right(each.lexicon, number)
-            for each in self.languages
-            for _, number, cost in each.lexicon.similar(word, NEAR, 2)
-        )
+        strokes = as_evidence(letters, keys)
+        return Completions(lexicons, known.rules, strokes, beam, known.barred, size)
 
     def _sequel(self, transcript: Transcript, history: list[int], state: int) -> Guess:
         """The words that are all but sure to follow: as the text has them, or else the model."""
@@ -295,9 +262,8 @@ class Keyboard:
             if probability * chance < SURE or state in states[len(start) - 1 :]:
                 break  # a phrase that comes round again is a loop in the model
             is_known = state < len(self.model.vocabulary)
-            if not (
-                form := self._form(state) if is_known or not transcript else transcript.form(state)
-            ):
+            form_of = self.repertoire.form if is_known or not transcript else transcript.form
+            if not (form := form_of(state)):
                 break
             states.append(state)
             text += " " + form
@@ -312,13 +278,6 @@ class Keyboard:
             return UNKNOWN, 0.0
         [token] = states.values()
         return token, chance
-
-    def _form(self, token: int) -> str:
-        """Empty if it may not be offered."""
-        entries = (
-            (each, each.number(fold(self.model.vocabulary[token]))) for each in self.lexicons
-        )
-        return next((each.words.forms[n] for each, n in entries if self._is_right(each, n)), "")
 
     def learn(self, text: str) -> None:
         """Count a finished text's words. Nothing with a digit or a sign, as in a password, is kept."""
@@ -341,10 +300,10 @@ class Keyboard:
 
     def _recall(self) -> None:
         """Start afresh from what has been learned. A suggestion under way keeps the old counts."""
-        trusting = partial(self._token_of, is_trusted=True)
-        learned = Learned(self.memory, trusting, len(self.model.vocabulary))
-        self._transcripts = Transcripts(learned, self._token_of)
-        self._new_lexicon = lru_cache(MOST_TEXTS)(partial(lexicon_of, rules=self.rules))
+        token_of, rules = self.repertoire.token_of, self.repertoire.rules
+        learned = Learned(self.memory, token_of, len(self.model.vocabulary))
+        self._transcripts = Transcripts(learned, token_of)
+        self._new_lexicon = lru_cache(MOST_TEXTS)(partial(lexicon_of, rules=rules))
 
 
 def _merged(words: list[_Word]) -> list[_Word]:

@@ -13,7 +13,7 @@ import numpy as np
 from lmkit.channel import words_in
 from lmkit.channel.keyboard.memory import Memory
 from lmkit.channel.lexicon.search import RuleTable
-from lmkit.channel.lexicon.words import LISTED, Columns, Lexicon
+from lmkit.channel.lexicon.words import LISTED, WITHHELD, Columns, Lexicon
 from lmkit.engine.chain.cache import Cache, CachedStep, Level, Smoothing
 from lmkit.models.language_model import Guess
 from lmkit.text.tokens.chunks import END, FIRST_WORD, START, UNKNOWN
@@ -30,10 +30,12 @@ RECENT, RECENT_WORDS = Smoothing(0.32, 3.0, 200.0), 100
 AFTER_MARK = Smoothing(1.0, 5.6, 60.0)  # that `Hello.` opened one sentence says little of the next
 LONGEST_TEXT = 200_000  # characters; past it the start jumps by half, so that rereading is rare
 MOST_TEXTS = 8  # that are followed at a time
-NEW = -1  # the token of a word that needs a state of its own
+NEW = -1  # in place of a token: the word needs a state of its own
+DOUBTED = -2  # so does this one, but it may be a slip or a secret until it is used again
 
 _CHUNKS = re.compile(r"\S+|\n[ \t\r]*\n")
 _ENDS_SENTENCE = re.compile(r"[.!?…][\"'”’»)\]*]{0,8}\Z|\n")
+_AS_PROSE = str.maketrans("`/", "*-")  # so that `upsert` in backticks and read/write have words
 _SAYS = re.compile(r"[\w\ufffc]").search
 
 # From a word as written, and whether it opens a sentence. UNKNOWN is for one never to be offered.
@@ -48,7 +50,7 @@ class Learned:
         self.new: list[str] = []
         self.states: dict[str, int] = {}
         for word, form in memory.forms.items() if memory else ():
-            if (state := token_of(form, True)) == NEW:
+            if (state := token_of(form, True)) in (NEW, DOUBTED):
                 state = size + len(self.new)
                 self.new.append(form)
             self.states[word] = state
@@ -82,6 +84,7 @@ class Transcript:
         # Of each new word, by its state: how it was to be written after each of its uses.
         self.forms = [[form] for form in learned.new]
         self.new = {fold(form): learned.size + i for i, form in enumerate(learned.new)}
+        self.doubted: set[int] = set()  # the states of those whose first use was DOUBTED
 
     def is_near(self, text: str) -> bool:
         """Whether another text keeps half of this one, and so is likely an edit of it."""
@@ -129,16 +132,24 @@ class Transcript:
         return levels
 
     def form(self, state: int) -> str:
-        return self.forms[state - self.learned.size][-1]
+        """Of a new word. Empty if it is not to be offered yet."""
+        forms = self.forms[state - self.learned.size]
+        return "" if len(forms) == 1 and state in self.doubted else forms[-1]
+
+    def withheld(self) -> frozenset[int]:
+        """The places among the new words of those that are not to be offered yet."""
+        return frozenset(each - self.learned.size for each in self.doubted if not self.form(each))
 
     def _state(self, form: str) -> int:
         opens, word = self.states[-1] == START, fold(form)
         token = self.token_of(form, opens)
-        if token >= FIRST_WORD or (token == UNKNOWN and word not in self.new):
+        if token not in (NEW, DOUBTED):
             return token
         if word not in self.new:
             self.new[word] = self.learned.size + len(self.forms)
             self.forms.append([])
+            if token == DOUBTED:
+                self.doubted.add(self.new[word])
         forms = self.forms[self.new[word] - self.learned.size]
         forms.append(forms[-1] if opens and forms else form)  # an opening capital says nothing
         return self.new[word]
@@ -162,6 +173,7 @@ class Transcript:
             if not self.forms[-1]:
                 self.forms.pop()
                 self.new.popitem()
+                self.doubted.discard(state)
 
 
 class Transcripts:
@@ -187,15 +199,16 @@ class Transcripts:
             self._idle = [*self._idle[1 - MOST_TEXTS :], transcript]
 
 
-def lexicon_of(new: Sequence[str], rules: RuleTable) -> Lexicon:
+def lexicon_of(new: Sequence[str], withheld: frozenset[int], rules: RuleTable) -> Lexicon:
     """Of some folded words, to be searched for the keystrokes. Each is its own token."""
     order, ones = sorted(range(len(new)), key=new.__getitem__), np.ones(len(new))
     words = [new[i] for i in order]
-    columns = Columns(FIRST_WORD + np.array(order), ones, ones, LISTED * ones, 0 * ones)
+    flags = np.array([WITHHELD if i in withheld else LISTED for i in order])
+    columns = Columns(FIRST_WORD + np.array(order), ones, ones, flags, 0 * ones)
     return Lexicon.of(words, words, columns, rules)
 
 
 def _words(chunk: str) -> list[str]:
     """An empty string stands for what is no word. Capitals inside one, as in `GitHub`, are kept."""
-    spans = words_in.spans(fold(chunk))
+    spans = words_in.spans(words_in.digits_as_letters(fold(chunk)).translate(_AS_PROSE))
     return [composed(chunk[start:stop]) for start, stop in spans] or [""] * bool(_SAYS(chunk))

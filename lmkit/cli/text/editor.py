@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import StyleAndTextTuples
@@ -15,10 +16,11 @@ from prompt_toolkit.styles import Style
 
 from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.decision import Edit
-from lmkit.channel.keyboard.caret import CLOSERS, Offer
+from lmkit.channel.keyboard.caret import FOLLOWERS, Offer
 from lmkit.channel.keyboard.keyboard import Keyboard
 
 HELP = "Tab or Alt-1..9: take a word   Ctrl-F: fix   Enter: finish the line   Ctrl-D: quit"
+NOTHING = "(nothing)"
 STYLE = Style.from_dict(
     {
         "bottom-toolbar": "noreverse",
@@ -38,11 +40,13 @@ class Editor(Lexer):
         self.corrections = lru_cache(64)(corrector.correct)
         self.corrections("Wram up teh kernels.")  # so that the first keystroke does not wait
         self.suggestions("and the ot")
-        # The line just after a suggestion was taken, and that offer's `then`.
-        self.taken: tuple[Document, dict[str, str]] = Document(), {}
+        self.taken: tuple[Document, Offer] | None = None  # with the line just after it
+        self.began = Document()  # the line just before the last run of typing
         keys = KeyBindings()
-        is_taken = Condition(lambda: self.taken[0] == self.session.default_buffer.document)
-        for sign in CLOSERS + '" ':
+        is_taken = Condition(
+            lambda: bool(self.taken and self.taken[0] == self.session.default_buffer.document)
+        )
+        for sign in FOLLOWERS.replace("\n", ""):
             keys.add(sign, filter=is_taken)(self._follow)
         keys.add("tab")(partial(self._take, 0))
         for place in range(min(k, 9)):
@@ -56,9 +60,12 @@ class Editor(Lexer):
             style=STYLE,
             output=create_output(sys.__stderr__),  # it draws with escape codes, and escapes words
         )
+        self.session.default_buffer.on_text_changed += self._note_typing
+        self.text = ""
 
     def lines(self) -> Iterator[str]:
         while True:
+            self.began, self.text = Document(), ""
             try:
                 yield self.session.prompt()
             except EOFError:
@@ -70,7 +77,9 @@ class Editor(Lexer):
         return [edit for edit in edits if edit.end != document.cursor_position]
 
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
-        wrong = {i for edit in self._edits(document) for i in range(edit.start, edit.end)}
+        """A missing word is marked at the letter that it belongs before."""
+        spans = (range(each.start, max(each.end, each.start + 1)) for each in self._edits(document))
+        wrong = {i for span in spans for i in span}
 
         def line(number: int) -> StyleAndTextTuples:
             start = document.translate_row_col_to_index(number, 0)
@@ -87,11 +96,20 @@ class Editor(Lexer):
             parts.append(("class:dim", f" {guess.probability:.0%}   "))
         parts.append(("", "\n"))
         for edit in self._edits(document):
-            parts += [("class:wrong", edit.original), ("class:fix", f" → {edit.replacement}   ")]
+            old, new = (each.strip() or NOTHING for each in (edit.original, edit.replacement))
+            parts += [("class:wrong", old), ("class:fix", f" → {new}   ")]
         return [*parts, ("class:dim", f"\n{HELP}")]
 
+    def _note_typing(self, buffer: Buffer) -> None:
+        """A run of typing lasts as long as the text after the cursor is left alone."""
+        if (after := buffer.document.text_after_cursor) != self.began.text_after_cursor:
+            self.began = Document(self.text, len(self.text.removesuffix(after)))
+        self.text = buffer.text
+
     def _offers(self, document: Document) -> list[Offer]:
-        return self.suggestions(document.text_before_cursor, document.text_after_cursor)
+        before, after = document.text_before_cursor, document.text_after_cursor
+        began = self.began if after == self.began.text_after_cursor else document
+        return self.suggestions(before, after, began=began.text_before_cursor)
 
     def _take(self, place: int, event: KeyPressEvent) -> None:
         buffer = event.current_buffer
@@ -99,14 +117,19 @@ class Editor(Lexer):
             buffer.delete(len(offer.rest))
             buffer.delete_before_cursor(len(offer.begun))
             buffer.insert_text(offer.insertion)
-            self.taken = buffer.document, offer.then
+            self.taken = buffer.document, offer
 
     def _follow(self, event: KeyPressEvent) -> None:
         """A sign that is typed right after a suggestion goes before its space."""
-        buffer, key, then = event.current_buffer, event.data, self.taken[1]
-        buffer.delete_before_cursor(key in then)
-        buffer.insert_text(then.get(key, key))
-        self.taken = buffer.document, then if then.get(key, key) != key else {}
+        assert self.taken
+        buffer, key, offer = event.current_buffer, event.data, self.taken[1]
+        text = offer.then.get(key, key)
+        if key in offer.then:
+            buffer.delete_before_cursor()
+            if offer.rest.endswith(" ") and not text.endswith(" "):
+                buffer.insert_text(" ", move_cursor=False)
+        buffer.insert_text(text)
+        self.taken = (buffer.document, offer) if text != key else None
 
     def _fix(self, event: KeyPressEvent) -> None:
         event.current_buffer.document = Document(self.corrections(event.current_buffer.text).text)

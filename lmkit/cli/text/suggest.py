@@ -16,17 +16,25 @@ from lmkit.cli.options import Input, Load
 @options.model_options
 @options.count_option(5)
 @click.option("--keypad", metavar="DIGITS", help="The word goes on with these keys of a phone.")
+@click.option("--whole", is_flag=True, help="Complete the whole entry, as a search box does.")
 @options.words_option
 @options.offensive_option
 @neural_option
 @options.json_option
-def suggest(text: Input, load: Load, k: int, keypad: str | None, as_json: bool, **own: Any) -> None:
+def suggest(
+    text: Input, load: Load, k: int, keypad: str | None, whole: bool, as_json: bool, **own: Any
+) -> None:
     """Suggest the rest of a begun word or, after a space, the next word."""
+    if whole and (keypad or own["words"] or own["neural"]):
+        raise click.UsageError("--whole asks only the model; drop --keypad, --words and --neural.")
     hints.notice_file(text.words)
     model, keys = load(), lmkit.keypad(keypad or "")
     if keys and text.is_standard_input and sys.stdin.isatty():
         text = Input(("",), text.location, None)
-    if model.tokenizer.unit == "letter" and not own["neural"]:
+    if whole:
+        complete = lmkit.Keyboard(model, **own).complete
+        options.answer_lines(text, lambda line: complete(line, k), as_json)
+    elif model.tokenizer.unit == "letter" and not own["neural"]:
         options.answer_lines(text, lambda line: model.predict(line, k), as_json)
     else:
         keyboard = lmkit.Keyboard(model, **own)

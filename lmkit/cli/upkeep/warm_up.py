@@ -39,10 +39,11 @@ _CHANNEL = """
     suggest -m {0} --words words.txt "how can I "
     suggest -m {0} --keypad 4663 "I am going "
 """
-_ALL = _QUERIES + _BLANKS + _LISTING + _CHANNEL
+_ENTRIES = 'suggest -m {0} --whole "how cna I pho"\n'
+_ALL = _QUERIES + _BLANKS + _LISTING + _CHANNEL + _ENTRIES
 
 PARTS = {
-    "English": (_QUERIES + _BLANKS + _CHANNEL).format("english"),
+    "English": (_QUERIES + _BLANKS + _CHANNEL + _ENTRIES).format("english"),
     "compact models": "train notes.txt --compact -o small.lm\n"
     + _ALL.format("small.lm")
     + "convert english large.lm --compact\n"

@@ -41,6 +41,31 @@ def test_slips_obscenities_and_addresses_are_not_repeated(keyboard, word):
     assert word not in offered(keyboard, f"I say {word} and I say {word[:3]}", 20)
 
 
+@pytest.mark.parametrize(
+    "word", "upsert sharded Kaelen umount recieve k8s utf8 4090 1000xm5 sha256 iPhone15".split()
+)
+@pytest.mark.parametrize("between", ["", "It is a long day, and we are upset. " * 300])
+def test_a_word_that_was_used_twice_is_offered(keyboard, word, between):
+    assert word in offered(keyboard, f"{word} is here. I like {word}. {between}Take {word[:-1]}")
+
+
+def test_a_use_counts_in_backticks_and_beside_a_slash(keyboard):
+    assert "upsert" in offered(keyboard, "Call `upsert` to insert/upsert, and so upse")
+
+
+def test_a_second_use_that_is_deleted_no_longer_counts(keyboard):
+    text = "We have a long list, with hunter2 in it. "
+    for rest, is_offered in ("hunter2 or ", True), ("or ", False), ("or hunter2 ", True):
+        assert ("hunter2" in offered(keyboard, text + rest + "hunte")) == is_offered
+
+
+def test_use_makes_no_obscenity_fit_to_offer_and_no_secret_fit_to_keep(english):
+    keyboard = Keyboard(english, learn=True)
+    assert "fuck" not in offered(keyboard, "fuck and fuck and fuc", 20)
+    keyboard.learn("hunter2 and hunter2")
+    assert set(keyboard.memory.forms) == {"and"}
+
+
 @pytest.mark.parametrize("word", ["covid", "coxsackie"])
 def test_learning_takes_hold_at_once(english, word):
     keyboard = Keyboard(english, learn=True)

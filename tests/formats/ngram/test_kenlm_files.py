@@ -65,6 +65,8 @@ def test_a_probing_file_answers_as_its_arpa_does(probing, arpa):
     expected = lmkit.perplexities(arpa, QUERIES)
     assert lmkit.perplexities(probing, QUERIES) == pytest.approx(expected, rel=1e-4, nan_ok=True)
     assert lmkit.Keyboard(probing).suggest("the c")[0].text == "cat"
+    with pytest.raises(lmkit.LmkitError, match="cannot complete whole entries"):
+        lmkit.Keyboard(probing).complete("the c")
 
 
 def test_hashes_answer_several_blanks_and_lattices(probing, arpa, monkeypatch):
