@@ -40,7 +40,7 @@ class Plate:
             true = [item for item in dict.fromkeys(listed.tolist()) if self.presence[item] < 1]
             yield from ((self.names[item], "true", self.log_present[item]) for item in true)
             rest = self.log_empty - self.log_absent[true].sum()
-            yield f"each of the other {variables - len(true):,}", "false", rest
+            yield f"all of the other {variables - len(true):,}", "false", rest
 
     def describe(self, evidence: np.ndarray | Batch) -> str:
         return "Batch" if isinstance(evidence, Batch) else " ".join(self.names[i] for i in evidence)

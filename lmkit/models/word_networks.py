@@ -5,6 +5,7 @@ present as often as the bag draws it before the sentence's end.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,13 +14,14 @@ import numpy as np
 from lmkit.display.drawing import Card, Drawing
 from lmkit.display.layout import Layout
 from lmkit.engine.chain.cards import observed_cards
-from lmkit.engine.chain.classes import Members, as_member, with_members
+from lmkit.engine.chain.classes import Members, as_member, power_of_ten, with_members
 from lmkit.engine.plate import Plate
 from lmkit.engine.query import Probability, Query
 from lmkit.engine.table import log10
 from lmkit.models.language_model import Guess, LanguageModel
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.tokens.chunks import END, START, UNKNOWN
+from lmkit.text.tokens.vocabulary import MARKS
 
 AROUND = 12  # the words that are drawn on either side of the chosen one
 NAMES = {1: "bag", 2: "bigram", 3: "trigram"}
@@ -70,14 +72,12 @@ class WordNetworks:
         ngrams = (ids[max(stop - order, 0) : stop] for stop in range(1, len(ids) + 1))
         factors = np.array([self.chain.values(ngram)[-1] for ngram in ngrams])
         every = with_members(observed_cards(self.chain.states, order, START, ids, factors), members)
-        cards = every[drawn.start - 1 : drawn.stop - 1]
-        names = {card.name for card in cards}
-        cards = [c._replace(parents=[p for p in c.parents if p in names]) for c in cards]
+        logs = log10(factors) + members.log10
         return WordNetwork(
             NAMES.get(order, f"{order}-gram"),
             order < self.chain.order or self.model.network is not self.chain,
-            float(log10(factors).sum() + members.log10.sum()),
-            *_in_a_row(cards),
+            float(logs.sum()),
+            *_in_a_row(_window(every, logs, order, drawn)),
             every[chosen - 1].name,
         )
 
@@ -91,6 +91,13 @@ class WordNetworks:
             shares[states[ids[place]]][members.names[place]] = members.log10[place]
         cards |= {name: as_member(cards[name], shares[name]) for name in near & shares.keys()}
         own = cards.get(states[ids[chosen]])
+        far = [
+            log + sum(shares[name].values())
+            for name, state, log in plate.factors(ids)
+            if state == "true" and name not in near
+        ]
+        if far:
+            cards[""] = _cut("far", [], f"{len(far):,} more", far)
         return WordNetwork(
             "set",
             plate is not self.model.network,
@@ -107,6 +114,28 @@ class WordNetworks:
         presence = bag / (bag + bag[END])
         presence[[START, END]] = 1
         return Plate(presence, self.chain.states, START)
+
+
+def _window(cards: list[Card], logs: np.ndarray, order: int, drawn: range) -> list[Card]:
+    """A chain's drawn cards after the start, with one for all that are cut on either side."""
+    first, stop = drawn.start, min(drawn.stop, len(logs))
+
+    def parents(place: int) -> list[str]:
+        reach = range(max(place - order + 1, 0), place)
+        return list(dict.fromkeys(f"W{i}" if i >= first or not i else "earlier" for i in reach))
+
+    window = [Card("W0", [], "observed", MARKS[START], ["1"])]
+    if first > 1:
+        window.append(_cut("earlier", parents(1), f"{first - 1:,} earlier", logs[1:first]))
+    window += [cards[i - 1]._replace(parents=parents(i)) for i in range(first, stop)]
+    if stop < len(logs):
+        window.append(_cut("later", parents(stop), f"{len(logs) - stop:,} later", logs[stop:]))
+    return window
+
+
+def _cut(name: str, parents: list[str], title: str, logs: Iterable[float]) -> Card:
+    """For tokens that are not drawn: the product of their factors."""
+    return Card(name, parents, "pruned", f"… {title} …", ["together", power_of_ten(sum(logs))])
 
 
 def _in_a_row(cards: list[Card]) -> tuple[dict[str, Card], Layout]:

@@ -1,3 +1,6 @@
+import re
+from decimal import Decimal
+
 import numpy as np
 import pytest
 
@@ -43,4 +46,34 @@ def test_a_long_sentence_is_drawn_around_the_chosen_word():
     text = "my phone " * 50 + "you " + "my phone " * 50
     for each in WordNetworks(lmkit.train(LINES)).around(text, 0, 100):
         assert each.cards[each.chosen].title == "you"
-        assert len(each.layout.boxes) <= 2 * AROUND + 1
+        assert len(each.layout.boxes) <= 2 * AROUND + 4
+
+
+@pytest.mark.parametrize("place", [0, 13, 30, 60])
+def test_the_cards_multiply_to_the_total_however_much_is_cut(place):
+    words = "we were born in 1987 and 1990 near the old Zorbville mill on a hill".split()
+    text = " ".join(
+        words + [word for word in lmkit.load().vocabulary[5000:5100] if word.isalpha()][:45]
+    )
+    for each in WordNetworks(lmkit.load()).around(text, 0, place):
+        notes = [note for card in each.cards.values() for note in card.notes]
+        factors = [found[1] for note in notes if (found := re.match(r"(?:× )?(\d\S*)", note))]
+        assert sum(Decimal(it).log10() for it in factors) == pytest.approx(
+            Decimal(each.log10), abs=Decimal("0.03")
+        )
+        assert any("…" in card.title for card in each.cards.values())
+
+
+def test_the_first_word_depends_on_the_start():
+    trigram = scores(lmkit.train(LINES))["trigram"]
+    assert trigram.cards["W0"].title == "<s>"
+    assert [trigram.cards[f"W{i}"].parents for i in (1, 2, 3)] == [
+        ["W0"],
+        ["W0", "W1"],
+        ["W1", "W2"],
+    ]
+
+
+def test_a_cut_of_probability_zero_says_so():
+    bigram = scores(lmkit.train(LINES, smoothing="mle"), "how " * 30, 0)["bigram"]
+    assert bigram.cards["later"].notes == ["together", "0"]

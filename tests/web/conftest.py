@@ -11,10 +11,11 @@ import sys
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from .firefox import launched
+from .firefox import Tab, launched
 
 expect.set_options(timeout=20_000)
 
+DESKTOP = {"width": 900, "height": 640}
 AWKWARD = """network awkward {}
 variable "<img src=x>" { type discrete [ 2 ] { "<b>no</b>", __proto__ }; }
 variable copy { type discrete [ 2 ] { no, yes }; }
@@ -58,10 +59,22 @@ def program(*names):
 
 
 @pytest.fixture(scope="package")
-def chromium():
+def browser():
     path = program("chromium", "chromium-browser")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"]).new_context()
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+
+@pytest.fixture(scope="package")
+def chromium(browser):
+    return browser.new_context(viewport=DESKTOP)
+
+
+@pytest.fixture(scope="package")
+def mobile(browser):
+    return browser.new_context(
+        viewport={"width": 360, "height": 640}, is_mobile=True, has_touch=True
+    )
 
 
 @pytest.fixture(scope="package")
@@ -72,9 +85,34 @@ def firefox(tmp_path_factory):
 
 @pytest.fixture
 def page(chromium, address, request):
+    yield from watched(chromium, address, request)
+
+
+@pytest.fixture
+def phone(mobile, address, request):
+    """Its `click` is a tap."""
+    for page in watched(mobile, address, request):
+        page.click = page.tap
+        yield page
+
+
+@pytest.fixture
+def firefox_tab(firefox, address):
+    tab = Tab(firefox, address)
+    tab.set_viewport_size(DESKTOP)
+    yield tab
+    tab.close()
+
+
+@pytest.fixture(params=["page", "firefox_tab", "phone"])
+def tab(request):
+    """Each of those, with the methods that `Tab` has."""
+    return request.getfixturevalue(request.param)
+
+
+def watched(context, address, request):
     """It must raise no error, and ask nothing of any other server."""
-    page, faults = chromium.new_page(), []
-    page.set_viewport_size({"width": 900, "height": 640})
+    page, faults = context.new_page(), []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
     page.on("request", lambda asked: asked.url.startswith(address) or faults.append(asked.url))

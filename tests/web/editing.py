@@ -5,15 +5,33 @@ def await_suggestions(page):
     page.evaluate("() => import('./suggestions.js').then(({ suggest }) => suggest())")
 
 
+def await_text(page, selector, text):
+    page.wait_for_function(
+        """([css, text]) => {
+            const found = document.querySelector(css);
+            return found?.checkVisibility() && (found.value ?? found.textContent) === text;
+        }""",
+        arg=[selector, text],
+    )
+
+
+def await_frames(page):
+    page.evaluate(
+        "async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame); }"
+    )
+
+
 def write(page, marked):
+    """As if the text had been written from start to end, and the caret then moved."""
     before, _, after = marked.partition("|")
     page.evaluate(
         """([before, after]) => {
             const box = document.getElementById("draft");
             box.focus();
             box.value = before + after;
-            box.setSelectionRange(before.length, before.length);
+            box.setSelectionRange(box.value.length, box.value.length);
             box.dispatchEvent(new Event("input"));
+            box.setSelectionRange(before.length, before.length);
         }""",
         [before, after],
     )

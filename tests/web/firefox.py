@@ -11,7 +11,8 @@ import time
 
 from websockets.sync.client import connect
 
-KEYS = {"Tab": "\ue004", "Control": "\ue009", "ArrowLeft": "\ue012"}
+KEYS = {"Backspace": "\ue003", "Tab": "\ue004", "Shift": "\ue008", "Control": "\ue009"}
+KEYS |= {"ArrowLeft": "\ue012", "ArrowRight": "\ue014"}
 # Firefox would otherwise call its makers' services.
 LOCAL_ONLY = """
 user_pref("network.dns.disabled", true);
@@ -63,6 +64,9 @@ class Tab:
         source = {"type": kind, "id": kind, "actions": actions}
         self.send("input.performActions", context=self.context, actions=[source])
 
+    def set_viewport_size(self, size):
+        self._command("setViewport", viewport=size)
+
     def reload(self):
         self._command("reload", wait="complete")
 
@@ -95,7 +99,7 @@ class Tab:
         self.wait_for_function("css => document.querySelector(css)?.checkVisibility()", selector)
         x, y = self.evaluate(
             """css => {
-                document.querySelector(css).scrollIntoView({ block: "center" });
+                document.querySelector(css).scrollIntoView({ block: "nearest" });
                 const { x, y } = document.querySelector(css).getBoundingClientRect();
                 return [Math.round(x) + 9, Math.round(y) + 9];
             }""",

@@ -67,6 +67,32 @@ def test_a_wrong_link_is_explained(page, address, link, cause):
     expect(page.locator(".card .meter").first).to_contain_text("%")
 
 
+def test_a_link_keeps_its_sound_items_in_the_networks_own_spelling(page, address):
+    page.goto(f"{address}#/network/flu?cough=True&gone=true&fever=maybe&smoke=FALSE")
+    expect(page.locator("#evidence button")).to_have_text(["cough = true", "smoke = false"])
+    expect(page.get_by_role("alert")).to_contain_text("“gone = true” was not taken")
+    expect(page.get_by_role("alert")).to_contain_text("“fever = maybe” was not taken")
+    expect(state(page, "cough", "true")).to_have_text("true 100.0%")
+    expect(state(page, "cough", "true")).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_network_that_changed_on_the_server_is_drawn_anew(page):
+    def as_edited(route):
+        """The server's `flu` is now what its `fire-alarm` is."""
+        reply = route.fetch(url=route.request.url.replace("/flu", "/fire-alarm"))
+        route.fulfill(
+            response=reply,
+            body=reply.text().replace('"flu"', '"old"').replace('"fire-alarm"', '"flu"'),
+        )
+
+    show(page, "flu")
+    page.route("**/api/networks{,/**}", as_edited)
+    state(page, "smoke", "true").click()
+    expect(state(page, "fire", "true")).to_have_text("true 47.6%")
+    expect(card(page, "cough")).to_have_count(0)
+    expect(page.locator("#evidence")).to_have_text("smoke = true")
+
+
 def test_a_failed_switch_shows_no_beliefs_and_recovers(page):
     show(page, "flu")
     state(page, "fever", "true").click()

@@ -45,9 +45,22 @@ def test_a_sentence_is_shown_as_four_networks(page):
         [each.locator(part).count() for part in (".node[title=phone]", "g", "g.chosen")]
         for each in figures.all()
     ]
-    assert drawn == [[1, 0, 0], [2, 0, 0], [2, 6, 1], [2, 11, 2]]
+    assert drawn == [[1, 0, 0], [2, 0, 0], [2, 7, 1], [2, 13, 2]]
     expect(figures.last).to_contain_text(f"log10 probability {lmkit.load().score(text):.2f}")
     expect(page.locator("#missing")).to_be_hidden()
+
+
+def test_what_is_cut_or_passed_over_is_shown(page):
+    show(page, "Thanks 😀 for it. “Go” " + "on and " * 30 + "home! 🎉")
+    expect(page.locator(".skipped")).to_have_text(["😀", ".", "“", "”", "! 🎉"])
+    expect(page.locator("#skips")).to_be_visible()
+    choose(page, "Go")
+    titles = page.locator("figure").last.locator(".node b")
+    expect(titles.first).to_have_text("<s>")
+    expect(titles.last).to_have_text("… 50 later …")
+    bits = [float(each.split()[0]) for each in page.locator(".word small").all_inner_texts()]
+    total, count = re.match(r"(\d+) bits in (\d+)", page.locator("#total").inner_text()).groups()
+    assert (float(total), int(count)) == (pytest.approx(sum(bits), abs=4), len(bits))
 
 
 def test_a_word_has_one_probability(page):

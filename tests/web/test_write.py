@@ -6,6 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from lmkit.channel.corrector.decision import Edit
+from lmkit.cli.options import plain
+from lmkit.models.language_model import Guess
 from lmkit.web.messages import MOST_CHARACTERS
 
 from .editing import await_suggestions, write, written
@@ -102,6 +104,46 @@ def test_fix_all_leaves_doubtful_edits_which_look_different(page):
     expect(draft).to_have_value("the cta")
 
 
+def test_a_missing_word_and_an_extra_one_are_marked_fixed_and_undone(page):
+    text = "😀 It can stored in the the box."
+    edits = [Edit(9, 9, "", "be ", 0.95, (Guess("get ", 0.02),)), Edit(23, 27, "the ", "", 0.99)]
+
+    def correct(route):
+        found = edits if route.request.post_data_json["text"] == text else []
+        route.fulfill(json={"edits": plain(found)})
+
+    page.route("**/api/correct", correct)
+    write(page, text)
+    draft, choices = page.locator("#draft"), page.locator("#corrections .meter bdi")
+    expect(page.locator("#underlines mark")).to_have_text(["", "the "])
+    expect(page.locator("#underlines .missing")).to_be_visible()
+    expect(page.locator("#underlines")).to_have_text(text)
+    for place, label, fixed in [
+        (0, "add “be”", "😀 It can be stored in the the box."),
+        (1, "add “get”", "😀 It can get stored in the the box."),
+        (2, "remove “the”", "😀 It can stored in the box."),
+        (None, "", "😀 It can be stored in the box."),
+    ]:
+        expect(page.locator("#verdict")).to_have_text("2 sure.")
+        if label:
+            expect(choices.nth(place)).to_have_text(label)
+        (choices.nth(place) if label else page.locator("#fix-all")).click()
+        expect(draft).to_have_value(fixed)
+        page.keyboard.press("Control+z")
+        assert written(page) == text + "|"
+    expect(choices).to_have_count(3)
+
+
+def test_findings_follow_an_edit_before_the_next_check(page):
+    write(page, "|I recieved it, and I realy like it.")
+    expect(page.locator("#verdict")).to_have_text("2 sure.")
+    page.route("**/api/correct", lambda route: None)
+    page.keyboard.type("So ")
+    for row in 1, 0:
+        page.locator("#corrections li").nth(row).locator(".meter").first.click()
+    assert written(page) == "So |I received it, and I really like it."
+
+
 def test_fixing_many_lines_draws_them_only_a_few_times(page):
     write(page, "I realy like it.\n" * 50)
     draft = page.locator("#draft")
@@ -165,7 +207,7 @@ def test_the_page_waits_for_the_server_and_recovers(page, fault):
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
     expect(verdict).to_have_text("Not checked yet…")
     draft.press("Tab")
-    expect(draft).not_to_be_focused()
+    expect(draft).to_be_focused()
     page.unroute("**/api/*")
     expect(verdict).to_have_text("1 sure.")
     expect(page.get_by_role("alert")).to_have_count(0)

@@ -78,11 +78,13 @@ def with_members(cards: Iterable[Card], members: Members) -> list[Card]:
 
 def as_member(card: Card, log10_by_name: dict[str, float]) -> Card:
     *notes, factor = card.notes
-    shares = (f"× {_power_of_ten(log10)}" for log10 in log10_by_name.values())
+    shares = (f"× {power_of_ten(log10)}" for log10 in log10_by_name.values())
     notes = [*notes, f"{factor} as {card.title}", *shares]
     return card._replace(title=", ".join(log10_by_name), notes=notes)
 
 
-def _power_of_ten(log10: float) -> str:
-    """A long member's is too small for a float."""
-    return f"{10**log10:.3g}" if log10 > -300 else f"{10 ** (log10 % 1):.3g}e{log10 // 1:.0f}"
+def power_of_ten(log10: float) -> str:
+    """A long member's, or a long product, is too small for a float."""
+    if -np.inf < log10 <= -300:
+        return f"{10 ** (log10 % 1):.3g}e{log10 // 1:.0f}"
+    return f"{10**log10:.3g}"

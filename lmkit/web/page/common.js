@@ -54,6 +54,18 @@ export function recall(name) {
   }
 }
 
+/** Keeps an element from getting lower at one width, which would move what is below it, or the page. */
+export function keepHeight(part) {
+  let width;
+  const observer = new ResizeObserver(async () => {
+    await new Promise(requestAnimationFrame); // an observer may not resize what it observes
+    if (part.offsetWidth !== width) part.style.minHeight = "";
+    width = part.offsetWidth;
+    part.style.minHeight = getComputedStyle(part).height;
+  });
+  observer.observe(part);
+}
+
 export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 /** Runs `work` once at a time, and once more for all the calls that came meanwhile. */

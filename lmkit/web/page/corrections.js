@@ -1,6 +1,6 @@
 // The first view's corrections: underlined in the box, and listed below it.
 
-import { byId, coalesced, element, meter } from "./common.js";
+import { byId, coalesced, element, keepHeight, meter } from "./common.js";
 import { draft, rewrite } from "./draft.js";
 import { ask } from "./server.js";
 
@@ -14,43 +14,59 @@ const REASONS = {
 };
 
 const [list, underlines] = [byId("corrections"), byId("underlines")];
-let checked = { findings: [], unchecked: [] }; // with their `text`, or the `problem` with it
+let checked = {}; // the `text` that was last checked, and any `problem` with it
+let spans = { text: "", findings: [], unchecked: [] }; // in their places in that `text`
 let listed = [];
 let pause;
 
 const isSure = ({ kind }) => kind === "sure";
+const isFixed = ({ kind }) => kind === "fixed";
+const unfixed = () => spans.findings.filter((each) => !isFixed(each));
 
 export const check = coalesced(async () => {
   const text = draft.value;
   refresh();
   const { answer, problem } = await ask("correct", { text });
   if (text !== draft.value) return;
-  checked = { text, problem, ...spansOf({ edits: [], unknown: [], unchecked: [], ...answer }, text) };
+  follow();
+  const { findings, unchecked } = spansOf({ edits: [], unknown: [], unchecked: [], ...answer }, text);
+  findings.unshift(...spans.findings.filter(isFixed));
+  spans = { text, findings: findings.sort((one, other) => one.start - other.start), unchecked };
+  checked = { text, problem };
   refresh();
 });
 
-/** In the order of the text, and with its offsets: the API counts an emoji as one, and we as two. */
+/** With the text's own offsets: the API counts an emoji as one, and we as two. */
 function spansOf({ edits, unknown, unchecked }, text) {
   const offsets = [0];
   for (const letter of text) offsets.push(offsets.at(-1) + letter.length);
   const placed = (span, kind) => ({ ...span, start: offsets[span.start], end: offsets[span.end], kind });
   const findings = [...edits, ...unknown].map((each) => placed(each, each.probability >= SURE ? "sure" : "doubtful"));
-  return {
-    findings: findings.sort((one, other) => one.start - other.start),
-    unchecked: unchecked.map((each) => placed(each, "unchecked")),
-  };
+  return { findings, unchecked: unchecked.map((each) => placed(each, "unchecked")) };
 }
 
-/** While a check is due, what ends before the first change is still right. */
-function standing(spans) {
-  if (checked.text === draft.value) return spans;
-  let same = 0;
-  while (same < checked.text?.length && checked.text[same] === draft.value[same]) same++;
-  return spans.filter(({ end }) => end < same);
+/** Moves the spans along with an edit, and drops those that it touches. */
+function follow() {
+  const [old, text] = [spans.text, draft.value];
+  if (old === text) return;
+  const shorter = Math.min(old.length, text.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && old[head] === text[head]) head++;
+  while (head + tail < shorter && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
+  const isAfter = ({ start }) => start > old.length - tail;
+  for (const name of ["findings", "unchecked"]) {
+    spans[name] = spans[name].filter((each) => each.end < head || isAfter(each) || isFixed(each));
+    for (const each of spans[name].filter(isAfter)) {
+      each.start += text.length - old.length;
+      each.end += text.length - old.length;
+    }
+  }
+  spans.text = text;
 }
 
 function verdict() {
-  const { text, problem, findings, unchecked } = checked;
+  const [{ text, problem }, { unchecked }] = [checked, spans];
+  const findings = unfixed();
   if (!draft.value.trim()) return "";
   if (text !== draft.value) return "Not checked yet…";
   if (problem) return `Not checked: ${problem}.`;
@@ -68,7 +84,7 @@ function underline(findings, unchecked) {
   const parts = [];
   let [done, next] = [0, 0];
   function add(end, kind) {
-    if (end <= done) return;
+    if (end <= done && !kind?.endsWith("missing")) return;
     parts.push(kind ? element("mark", { className: kind }, text.slice(done, end)) : text.slice(done, end));
     done = end;
   }
@@ -82,12 +98,12 @@ function underline(findings, unchecked) {
   }
   for (const finding of findings) {
     addUpTo(finding.start);
-    add(finding.end, finding.kind);
+    add(finding.end, finding.original ? finding.kind : `${finding.kind} missing`);
     finding.mark = parts.at(-1);
   }
   addUpTo(text.length);
   underlines.replaceChildren(...parts, "\n");
-  underlines.scrollTop = draft.scrollTop;
+  align();
 }
 
 /** The list follows the caret, so that a click on an underline brings up its choices. */
@@ -96,7 +112,9 @@ function showList(findings) {
   const at = findings.findIndex(({ start, end }) => start <= caret && caret <= end);
   const first = Math.max(at - (at % MOST_LISTED), 0);
   const wanted = findings.slice(first, first + MOST_LISTED);
-  if (wanted.length !== listed.length || wanted[0] !== listed[0]) list.replaceChildren(...wanted.map(row));
+  if (wanted.length !== listed.length || wanted.some((each, i) => each !== listed[i])) {
+    list.replaceChildren(...wanted.map((finding) => (finding.row ??= row(finding))));
+  }
   listed = wanted;
   const current = list.children[at - first];
   if (current?.classList.contains("current")) return;
@@ -106,7 +124,7 @@ function showList(findings) {
 }
 
 function context({ start, end }) {
-  const { text } = checked;
+  const { text } = spans;
   const [before, after] = [text.slice(Math.max(start - CONTEXT, 0), start), text.slice(end, end + CONTEXT)];
   return [
     start > CONTEXT ? before.replace(/^\S*/, "…") : before,
@@ -114,21 +132,36 @@ function context({ start, end }) {
   ];
 }
 
+/** An edit may put in a word or take one out, each with its space. */
+function label(original, text) {
+  if (!text) return `remove “${original.trim()}”`;
+  return original ? text : `add “${text.trim()}”`;
+}
+
 function row(finding) {
   const { original, kind, replacement, probability, alternatives } = finding;
-  const choices = replacement ? [{ text: replacement, probability }, ...alternatives] : alternatives;
-  const buttons = choices.map((choice) =>
-    meter("button", choice, { onclick: () => fix([finding], choice.text) }),
+  const choices = replacement === undefined ? alternatives : [{ text: replacement, probability }, ...alternatives];
+  const buttons = choices.map(({ text, probability }) =>
+    meter("button", { text: label(original, text), probability }, { onclick: () => pick(finding, text) }),
   );
   const [before, after] = context(finding);
   const place = element("button", { className: "place", title: "Go to it", onclick: () => reveal(finding) });
-  place.append(before, element("mark", { className: kind }, original), after);
+  place.append(before, element("mark", { className: original ? kind : `${kind} missing` }, original), after);
   const none = element("span", { className: "hint" }, "Not a word that the model knows.");
   return element("li", {}, place, element("div", { className: "guesses" }, ...(buttons.length ? buttons : [none])));
 }
 
-function fix(findings, choice) {
-  const edits = standing(findings).map((each) => ({ ...each, replacement: choice ?? each.replacement }));
+/** Its row stays until the user next types, so that no other slides under the pointer. */
+function pick(finding, replacement) {
+  if (!spans.findings.includes(finding) || isFixed(finding)) return;
+  finding.kind = "fixed";
+  finding.row.inert = true;
+  rewrite([{ ...finding, replacement }]);
+}
+
+function fixAll() {
+  const edits = spans.findings.filter(isSure);
+  spans.findings = unfixed().filter((each) => !isSure(each));
   if (edits.length) rewrite(edits);
 }
 
@@ -142,18 +175,25 @@ function reveal({ end, mark }) {
 /** Once a frame, as inserting a text raises an event for each of its lines. */
 const refresh = coalesced(async () => {
   await new Promise(requestAnimationFrame);
-  const findings = standing(checked.findings);
-  underline(findings, standing(checked.unchecked));
-  showList(findings);
+  follow();
+  underline(unfixed(), spans.unchecked);
+  showList(spans.findings);
   if (byId("verdict").textContent !== verdict()) byId("verdict").textContent = verdict();
-  byId("fix-all").hidden = checked.text !== draft.value || !findings.some(isSure);
+  byId("fix-all").hidden = checked.text !== draft.value || !spans.findings.some(isSure);
 });
 
-draft.addEventListener("scroll", () => (underlines.scrollTop = draft.scrollTop));
+const align = () => (underlines.scrollTop = draft.scrollTop);
+
+draft.addEventListener("scroll", align);
+new ResizeObserver(align).observe(draft);
 draft.addEventListener("selectionchange", refresh);
-draft.addEventListener("input", () => {
+draft.addEventListener("input", ({ inputType }) => {
+  if (inputType !== "insertReplacementText") spans.findings = unfixed();
+  follow();
+  checked = {};
   refresh();
   clearTimeout(pause);
   pause = setTimeout(check, PAUSE);
 });
-byId("fix-all").onclick = () => fix(checked.findings.filter(isSure));
+byId("fix-all").onclick = fixAll;
+for (const part of [byId("verdict"), list]) keepHeight(part);

@@ -26,11 +26,12 @@ function showView() {
   views.get(wanted)(rest.join("/"));
 }
 
-/** A double click on a button acts once, whatever the first click has put under the pointer. */
-let isOnButton = false;
+/** A double click on a button acts once, whatever the first click has put there. Two taps act twice. */
+let [isOnButton, isTouch] = [false, false];
+addEventListener("pointerdown", ({ pointerType }) => (isTouch = pointerType === "touch"));
 function dropSecondClick(event) {
   if (event.detail === 1) isOnButton = Boolean(event.target.closest("button"));
-  if (event.detail < 2 || !isOnButton) return;
+  if (event.detail < 2 || !isOnButton || isTouch) return;
   event.preventDefault();
   event.stopPropagation();
 }

@@ -4,12 +4,14 @@ import { byId, coalesced, element, meter, recall, remember, report, setMeter } f
 import { highlight, place } from "./graph.js";
 import { ask } from "./server.js";
 
-const SMALLEST = 0.7; // the scale below which a network scrolls, and shrinks no further
+const SMALLEST = 0.85; // the scale below which a network scrolls, and shrinks no further
+const MOST_PROBLEMS = 3; // that are told at once
 
 const [frame, menu] = [byId("variables"), byId("networks")];
 let wanted = null; // the `name` of a network, and the states that are `given`
-let shown = null; // its `name`, `variables`, `graph` and `cards`, and the evidence last `given`
+let shown = null; // its `name`, `variables`, `graph`, `cards` and `layout`
 
+const differ = (one, other) => JSON.stringify(one) !== JSON.stringify(other);
 const pathOf = ({ name }) => `networks/${encodeURIComponent(name)}`;
 
 function want(name, given = []) {
@@ -33,36 +35,50 @@ function clear() {
   report("layout");
 }
 
-/** Evidence that is refused, as impossible evidence is, leaves the beliefs as they were. */
 const update = coalesced(async () => {
   const asked = wanted;
-  const problems = shown ? [] : await load(asked);
+  const problems = await load(asked);
   if (asked !== wanted) return;
-  const tries = shown ? [asked.given, shown.given, new Map()] : [];
-  for (const given of tries) {
-    const { answer, problem } = await ask(pathOf(shown), { given: Object.fromEntries(given) });
+  if (shown) {
+    const { given, posteriors } = await beliefs(asked, problems);
     if (asked !== wanted) return;
-    if (answer || given === tries.at(-1)) {
-      showBeliefs(given, answer?.posteriors);
-      if (problem) problems[0] = `No beliefs: ${problem}.`;
-      break;
-    }
-    problems[0] ??= `That evidence was not taken: ${problem}.`;
+    showBeliefs(new Map(Object.entries(given)), posteriors);
   }
-  report("network", problems[0]);
+  report("network", problems.slice(0, MOST_PROBLEMS).join(" "));
   frame.ariaBusy = false;
 });
 
-/** The list is read each time, as the server may have been started anew. Returns the problems. */
+/** If the evidence is refused, as impossible evidence is, each item is taken that fits those before it. */
+async function beliefs(asked, problems) {
+  const askWith = (items) => ask(pathOf(asked), { given: Object.fromEntries(items) });
+  const whole = await askWith(asked.given);
+  if (whole.answer) return whole.answer;
+  let { answer, problem } = await askWith([]);
+  if (!answer) problems.push(`No beliefs: ${problem}.`);
+  for (const item of answer ? asked.given : []) {
+    if (asked !== wanted) break;
+    const reply = await askWith([...Object.entries(answer.given), item]);
+    if (reply.problem) problems.push(`“${item.join(" = ")}” was not taken: ${reply.problem}.`);
+    answer = reply.answer ?? answer;
+  }
+  return answer ?? { given: {} };
+}
+
+/** The networks are read each time, as the server may have been started anew. Returns the problems. */
 async function load(asked) {
   const { answer: networks, problem } = await ask("networks");
   if (asked !== wanted) return [];
-  if (!networks?.length) return [`No networks: ${problem ?? "the server was given none"}.`];
+  if (!networks?.length) {
+    clear();
+    return [`No networks: ${problem ?? "the server was given none"}.`];
+  }
   const network = networks.find(({ name }) => name === asked.name) ?? networks[0];
   const problems = asked.name && asked.name !== network.name ? [`The server has no network “${asked.name}”.`] : [];
   if (asked.name !== network.name) Object.assign(asked, { name: network.name, given: new Map() });
-  menu.replaceChildren(...networks.map(({ name }) => new Option(name, name, false, name === network.name)));
-  await draw(network);
+  const names = networks.map(({ name }) => name);
+  if (differ(names, [...menu.options].map(({ value }) => value))) menu.replaceChildren(...names.map((name) => new Option(name, name)));
+  menu.value = network.name;
+  if (differ([network.name, network.variables], [shown?.name, shown?.variables])) await draw(network);
   return problems;
 }
 
@@ -78,15 +94,20 @@ async function draw({ name, variables }) {
   graph.className = layout ? "graph" : "graph listed";
   if (layout) place(graph, cards, layout);
   report("layout", problem && `No arrows: ${problem}.`);
-  shown = { name, variables, graph, cards, width: layout?.width, given: new Map() };
-  frame.replaceChildren(graph);
+  shown = { name, variables, graph, cards, layout };
+  frame.replaceChildren(element("div", {}, graph));
   fit();
   const top = [...cards.values()].reduce((one, other) => (other.offsetTop < one.offsetTop ? other : one));
   frame.scrollLeft = top.getBoundingClientRect().left - frame.clientWidth / 3; // a wide one's corner may be empty
 }
 
+/** By a transform, since `zoom` lays the text out anew, and it may then not fit its card. */
 function fit() {
-  if (shown?.width) shown.graph.style.zoom = Math.max(SMALLEST, Math.min((frame.clientWidth - 1) / shown.width, 1));
+  if (!shown?.layout) return;
+  const { graph, layout: { width, height } } = shown;
+  graph.style.scale = Math.max(SMALLEST, Math.min((frame.clientWidth - 1) / width, 1));
+  const size = (pixels) => `${pixels * graph.style.scale}px`;
+  Object.assign(graph.parentNode.style, { width: size(width), height: size(height) });
 }
 
 function card({ name, states, parents }) {
@@ -97,6 +118,9 @@ function card({ name, states, parents }) {
   const light = (isOn) => () => highlight(frame, ({ parent, child }) => isOn && [parent, child].includes(name));
   for (const type of ["pointerenter", "focusin"]) made.addEventListener(type, light(true));
   for (const type of ["pointerleave", "focusout"]) made.addEventListener(type, light(false));
+  made.addEventListener("focusin", ({ target }) => {
+    if (target.matches(":focus-visible")) target.scrollIntoView({ block: "nearest", inline: "nearest" });
+  });
   return made;
 }
 
@@ -107,7 +131,7 @@ function toggle(name, state) {
 }
 
 function showBeliefs(given, posteriors) {
-  shown.given = wanted.given = given;
+  wanted.given = given;
   keep();
   listEvidence(given);
   for (const { name, states } of shown.variables) {
@@ -125,12 +149,14 @@ function listEvidence(given) {
     element("button", { title: "Take it back", onclick: () => toggle(name, state) }, `${name} = ${state}`),
   );
   byId("evidence").replaceChildren(...(buttons.length ? buttons : ["none"]));
-  byId("clear").hidden = !buttons.length;
+  byId("evidence-title").textContent = `Evidence (${given.size})`; // some may be out of view
+  byId("evidence").scrollLeft = byId("evidence").scrollWidth; // the latest is the last
+  byId("clear").disabled = !buttons.length;
 }
 
 menu.onchange = () => want(menu.value);
 byId("clear").onclick = () => want(wanted.name);
-new ResizeObserver(fit).observe(frame);
+new ResizeObserver(() => requestAnimationFrame(fit)).observe(frame);
 
 /** `link` is NAME?VARIABLE=STATE&…, as `keep` writes it. */
 export function open(link) {

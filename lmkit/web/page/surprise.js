@@ -47,22 +47,44 @@ const score = coalesced(async () => {
   byId("scored").hidden = !answer;
   if (!answer) return;
   spelled = answer.spelled;
+  const tokens = answer.sentences.flat();
+  const skipped = skippedBefore(tokens, text.normalize());
+  const parts = (token, question) => [...(skipped.get(token) ?? []), word(token, question)];
   byId("tokens").replaceChildren(
     ...answer.sentences.map((tokens, sentence) =>
-      element("p", {}, ...tokens.map((token, place) => word(token, { text, sentence, place }))),
+      element("p", {}, ...tokens.flatMap((token, place) => parts(token, { text, sentence, place }))),
     ),
   );
-  const tokens = answer.sentences.flat();
+  byId("skips").hidden = !skipped.size;
   const surprises = tokens.map(bits);
   byId("total").textContent = summary(tokens);
   byId("tokens").querySelectorAll("button")[surprises.indexOf(Math.max(...surprises))]?.click();
 });
 
+/** By token: what stands before it and is not scored, as `english` scores no sign and no emoji. */
+function skippedBefore(tokens, text) {
+  const skipped = new Map();
+  let done = 0;
+  for (const [i, token] of tokens.entries()) {
+    const isEnd = token.text === "</s>";
+    const next = isEnd ? tokens[i + 1] : token;
+    let start = next ? text.indexOf(next.text, done) : text.length;
+    if (start < 0) return new Map(); // the model's tokenizer changes the letters
+    if (isEnd && next) start = done + text.slice(done, start).search(/\S*$/); // an opening quotation mark
+    const passed = text.slice(done, start).trim();
+    if (passed) skipped.set(token, [element("span", { className: "skipped" }, passed)]);
+    done = start + (isEnd ? 0 : token.text.length);
+  }
+  return skipped;
+}
+
 function summary(tokens) {
-  const mean = tokens.reduce((sum, token) => sum + bits(token), 0) / tokens.length;
+  const total = tokens.reduce((sum, token) => sum + bits(token), 0);
+  const mean = total / tokens.length;
   if (mean === Infinity) return "The model gives this a probability of zero.";
   const note = tokens.every(isOwn) ? "" : ` An unknown word counts as ${HOTTEST} bits or more.`;
-  return `${rounded(mean)} bits a word, or a perplexity of ${rounded(2 ** mean)}.${note}`;
+  const count = `${rounded(total)} bits in ${tokens.length} ${tokens.length > 1 ? "tokens" : "token"}`;
+  return `${count}: ${mean.toFixed(2)} each, or a perplexity of ${rounded(2 ** mean)}.${note}`;
 }
 
 function word(token, question) {
