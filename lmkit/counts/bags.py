@@ -13,7 +13,8 @@ import numpy as np
 from lmkit.formats.model_file import Contents
 from lmkit.runtime import files
 from lmkit.runtime.errors import LmkitError, require_positive
-from lmkit.runtime.kernels import batched, kernel
+from lmkit.runtime.kernels import kernel
+from lmkit.runtime.parallel.threads import batched
 from lmkit.runtime.progress import progress
 from lmkit.text.corpus import sources
 from lmkit.text.corpus.documents import read_texts

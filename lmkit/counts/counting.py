@@ -14,8 +14,9 @@ import numpy as np
 
 from lmkit.counts.table import Counts, CountTable
 from lmkit.engine.chain.trie import Trie
-from lmkit.runtime.kernels import in_parallel, kernel, signed
+from lmkit.runtime.kernels import kernel, signed
 from lmkit.runtime.lowering import prefetch
+from lmkit.runtime.parallel.threads import in_parallel
 from lmkit.runtime.progress import progress
 from lmkit.runtime.workspace import MEMORY, Pool, Workspace
 from lmkit.text.tokens.block import Block

@@ -12,7 +12,7 @@ from lmkit.formats.ngram.count_files import TAGGED
 from lmkit.formats.ngram.yearly_counts import TOTALS_NAME, YearlyCounts, holds_counts
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import Location
-from lmkit.runtime.kernels import batched, in_order
+from lmkit.runtime.parallel.threads import batched, in_order
 from lmkit.runtime.progress import log
 from lmkit.text.corpus import sources
 from lmkit.text.corpus.reader import PASSAGE_SIZE, Part, ReadOptions, Source, read_parts

@@ -8,7 +8,8 @@ from lmkit.counts.marginals import as_context, fitted, frequencies
 from lmkit.counts.normalizing import normalized, row_sums
 from lmkit.engine.chain.backoff import BackoffTable, probability_of
 from lmkit.engine.chain.trie import count_contexts, row
-from lmkit.runtime.kernels import in_parallel, kernel, pieces, read_only
+from lmkit.runtime.kernels import kernel, read_only
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 
 _TINY = 1e-30  # stands in for zero under a logarithm
 

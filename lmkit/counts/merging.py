@@ -10,7 +10,7 @@ import numpy as np
 from lmkit.counts.counting import Level, assemble, word_ranges
 from lmkit.counts.table import LARGE, Counts, CountTable
 from lmkit.engine.chain.trie import Trie
-from lmkit.runtime.kernels import in_order, pieces
+from lmkit.runtime.parallel.threads import in_order, pieces
 from lmkit.runtime.progress import progress
 from lmkit.runtime.workspace import MEMORY, Workspace
 

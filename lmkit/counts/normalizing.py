@@ -7,7 +7,8 @@ import numpy as np
 
 from lmkit.engine.chain.backoff import SMALLEST_LOG, BackoffTable, weight
 from lmkit.engine.chain.trie import ROOT, Trie, row
-from lmkit.runtime.kernels import in_parallel, kernel, leaf, pieces, read_only
+from lmkit.runtime.kernels import kernel, leaf, read_only
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 
 NO_ROOM = 1e-13  # less than this is left of a sum only by rounding
 LEAST_BACKOFF = 1e-8  # so that rounding makes no word impossible

@@ -8,9 +8,9 @@ import numpy as np
 from lmkit.counts.counting import Level, word_ranges
 from lmkit.counts.merging import Run, gather, merge, merge_range
 from lmkit.counts.table import CountTable
-from lmkit.runtime.cluster import Cluster
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.memory import available
+from lmkit.runtime.parallel.cluster import Cluster
 from lmkit.runtime.workspace import Workspace, parse_size
 from lmkit.text.tokens.block import Block
 

@@ -10,8 +10,9 @@ from lmkit.counts.smoothers import KATZ_LIMIT, Shorter, Smoother
 from lmkit.counts.table import CountTable
 from lmkit.engine.chain.backoff import BackoffTable
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import in_order, kernel, leaf, pieces
+from lmkit.runtime.kernels import kernel, leaf
 from lmkit.runtime.lowering import prefetch
+from lmkit.runtime.parallel.threads import in_order, pieces
 from lmkit.runtime.progress import progress
 from lmkit.runtime.workspace import MEMORY, Workspace
 from lmkit.text.tokens.chunks import START

@@ -10,7 +10,7 @@ import numpy as np
 from lmkit.runtime import decoding, files
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import Location
-from lmkit.runtime.kernels import in_order
+from lmkit.runtime.parallel.threads import in_order
 from lmkit.runtime.progress import log, progress
 from lmkit.text.tables import cells
 from lmkit.text.tables.cells import UNCLOSED

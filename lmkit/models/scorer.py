@@ -17,7 +17,7 @@ from lmkit.engine.plate import Plate
 from lmkit.engine.query import Batch, Probability, Query
 from lmkit.models.new_words import LetterModel, NewWords, english_letters, log10_novelty
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import in_order
+from lmkit.runtime.parallel.threads import in_order
 from lmkit.text.tables import frames
 from lmkit.text.tokens.chunks import END, FIRST_WORD, START, UNKNOWN
 from lmkit.text.tokens.encoding import encode_documents, encode_forms

@@ -12,7 +12,7 @@ from lmkit.proofing.formats.detection import has_prose_name, is_prose
 from lmkit.runtime import files
 from lmkit.runtime.decoding import TextFile, UndecodableError
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.processes import in_processes
+from lmkit.runtime.parallel.processes import in_processes
 from lmkit.text.prose.mask import BREAK, Prose, filled
 
 LONGEST = 5_000_000  # characters of markup or code

@@ -17,7 +17,7 @@ from lmkit.proofing.settings import Settings, absolute
 from lmkit.runtime import files
 from lmkit.runtime.decoding import TextFile
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import in_order, thread_count
+from lmkit.runtime.parallel.threads import in_order, thread_count
 from lmkit.runtime.progress import log
 
 PROBABLE = 0.2  # the default confidence of `check`: a report costs less than a wrong edit

@@ -13,7 +13,7 @@ from lmkit.engine.markov.stationary import Stationary
 from lmkit.engine.query import Best, Estimates, Joint, Marginals, Probability, Query, Samples
 from lmkit.engine.sequences.lattice import EMPTY, Lattice
 from lmkit.runtime.errors import QueryTooLargeError
-from lmkit.runtime.kernels import interruptibly
+from lmkit.runtime.parallel.threads import interruptibly
 
 LATTICE = Lattice(*map(np.array, ([0], [1], [0, 2], [3, 4], [1.0, 1.0])))
 WITH_A_GAP = LATTICE._replace(word=np.array([4, EMPTY]))

@@ -38,7 +38,7 @@ from lmkit.models.ngram.loading import load
 from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime.errors import LmkitError, require_positive
 from lmkit.runtime.files import Location
-from lmkit.runtime.kernels import Result, batched, in_order
+from lmkit.runtime.parallel.threads import Result, batched, in_order
 
 WEIGHT, BONUS, BEAM = 1.3, -1.0, 400
 BONUS_ALONE = -1.5  # with no model to make words cost, every doubtful space would be written

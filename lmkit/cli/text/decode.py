@@ -104,7 +104,7 @@ def decode(
 def _transcribe(
     decoder: "lmkit.CtcDecoder", utterances: "list[Utterance]", k: int, as_json: bool
 ) -> None:
-    from lmkit.runtime.kernels import in_order
+    from lmkit.runtime.parallel.threads import in_order
 
     def transcripts(utterance: "Utterance") -> "list[Transcript]":
         name, frames = utterance

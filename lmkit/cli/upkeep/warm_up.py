@@ -152,7 +152,7 @@ def _save_speech(path: str, said: str) -> None:
 
 def run_all(portable: bool) -> None:
     from lmkit.runtime.compiler.machine_code import PORTABLE
-    from lmkit.runtime.kernels import in_order
+    from lmkit.runtime.parallel.threads import in_order
 
     settings = os.environ | {"LMKIT_COMPILE": "always"}
     if portable:

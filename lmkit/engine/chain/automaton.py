@@ -31,18 +31,10 @@ from lmkit.engine.chain.trie import (
 )
 from lmkit.engine.sequences import machine
 from lmkit.engine.table import log_product
-from lmkit.runtime.kernels import (
-    bound,
-    brief,
-    in_parallel,
-    kernel,
-    leaf,
-    pieces,
-    read_only,
-    signed,
-)
+from lmkit.runtime.kernels import bound, brief, kernel, leaf, read_only, signed
 from lmkit.runtime.lowering import prefetch
 from lmkit.runtime.overriding import overrides
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 
 PASSED_OVER = -1  # in a sequence, a word that leaves the state as it is
 

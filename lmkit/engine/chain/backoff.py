@@ -30,9 +30,10 @@ from lmkit.engine.chain.trie import (
 )
 from lmkit.engine.table import log_product
 from lmkit.engine.variables import Variable
-from lmkit.runtime.kernels import kernel, leaf, pieces, read_only
+from lmkit.runtime.kernels import kernel, leaf, read_only
 from lmkit.runtime.lowering import prefetch
 from lmkit.runtime.overriding import overridable
+from lmkit.runtime.parallel.threads import pieces
 from lmkit.runtime.workspace import MEMORY, Workspace
 
 SMALLEST_LOG = -30.0

@@ -17,8 +17,8 @@ from lmkit.engine.sequences.network import LatticePlan, Unfolding
 from lmkit.engine.sequences.plan import Passes, Path, Paths
 from lmkit.runtime.compiler.tiering import compiled
 from lmkit.runtime.errors import LmkitError, QueryTooLargeError
-from lmkit.runtime.kernels import interruptibly
 from lmkit.runtime.memory import require_memory
+from lmkit.runtime.parallel.threads import interruptibly
 
 Step = int | range | np.ndarray
 

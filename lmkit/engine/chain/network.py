@@ -37,8 +37,9 @@ from lmkit.engine.table import log10
 from lmkit.engine.top_k import largest
 from lmkit.engine.variables import Variable
 from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError, require_positive
-from lmkit.runtime.kernels import bound, pieces, specialized
+from lmkit.runtime.kernels import bound, specialized
 from lmkit.runtime.memory import require_memory
+from lmkit.runtime.parallel.threads import pieces
 
 MANY_WORDS = 5000  # with fewer, neither `best_next` nor a `SeparatedPlan` saves time
 

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmkit.runtime.kernels import in_parallel, kernel, leaf, pieces, read_only, signed
+from lmkit.runtime.kernels import kernel, leaf, read_only, signed
 from lmkit.runtime.lowering import LANES, count_at_most, prefetch
 from lmkit.runtime.overriding import overridable
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 from lmkit.runtime.workspace import MEMORY, Workspace
 
 ROOT = 0

@@ -20,8 +20,8 @@ from lmkit.engine.general.worked import MOST_ROWS, Worksheet, is_small
 from lmkit.engine.query import Assignment, States
 from lmkit.engine.table import log10
 from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError, QueryTooLargeError
-from lmkit.runtime.kernels import interruptibly
 from lmkit.runtime.memory import require_memory
+from lmkit.runtime.parallel.threads import interruptibly
 
 NO_VARIABLES = np.empty(0, np.int64)
 BRIEF_WORK = 10**7  # bytes; work on fewer ends before Ctrl-C is missed

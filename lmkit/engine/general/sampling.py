@@ -17,8 +17,8 @@ from lmkit.engine.query import Estimate
 from lmkit.engine.table import log10
 from lmkit.engine.variables import Factor
 from lmkit.runtime.errors import LmkitError, require_seed
-from lmkit.runtime.kernels import pieces
 from lmkit.runtime.memory import require_memory
+from lmkit.runtime.parallel.threads import pieces
 from lmkit.runtime.progress import log
 
 MOST_SAMPLES = 10**9

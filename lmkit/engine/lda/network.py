@@ -16,8 +16,9 @@ from lmkit.engine.lda import sampling
 from lmkit.engine.query import Batch, Marginals, Plan, Probability, Wish
 from lmkit.engine.variables import Variable, require_items
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import in_order, kernel, read_only, thread_count
+from lmkit.runtime.kernels import kernel, read_only
 from lmkit.runtime.memory import require_memory
+from lmkit.runtime.parallel.threads import in_order, thread_count
 from lmkit.runtime.progress import progress
 
 LONGEST_EXACT = 10  # items; the time triples with each

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lmkit.engine.lda.vectors import aligned_zeros
-from lmkit.runtime.kernels import kernel, leaf, pieces
+from lmkit.runtime.kernels import kernel, leaf
+from lmkit.runtime.parallel.threads import pieces
 
 PARTICLES = 256
 CHAINS, SWEEPS = 64, 10  # as many sweeps again come first, and are not counted

@@ -15,8 +15,9 @@ from lmkit.engine.sequences import best
 from lmkit.engine.sequences.passes import TrellisPasses
 from lmkit.engine.sequences.plan import Path
 from lmkit.engine.sequences.trellis import ARC, lay_arcs
-from lmkit.runtime.kernels import kernel, leaf, pieces, seldom, signed
+from lmkit.runtime.kernels import kernel, leaf, seldom, signed
 from lmkit.runtime.overriding import overrides
+from lmkit.runtime.parallel.threads import pieces
 
 BYTES_PER_NODE = 48  # its messages, its posterior, and the search's notes
 WORK_PER_CALL = 1 << 26  # links; Ctrl-C is seen between calls

@@ -16,8 +16,8 @@ from lmkit.engine.noisy_or.worlds import Adjacency, GibbsState, Parameters
 from lmkit.engine.query import Batch, Marginals, Plan, Probability, Wish
 from lmkit.engine.variables import BOOLEAN, Variable, listing, require_items
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import in_order
 from lmkit.runtime.memory import require_memory
+from lmkit.runtime.parallel.threads import in_order
 from lmkit.runtime.progress import progress
 
 LEAST_CHANCE = 1e-9  # how near a leak may come to 0, and a leak or a strength to 1

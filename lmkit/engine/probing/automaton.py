@@ -12,16 +12,9 @@ from numba.cpython.unsafe.tuple import tuple_setitem
 
 from lmkit.engine.probing.table import NO_WORD, ProbingTable, look_up
 from lmkit.engine.sequences import machine
-from lmkit.runtime.kernels import (
-    bound,
-    brief,
-    in_parallel,
-    kernel,
-    leaf,
-    pieces,
-    signed,
-)
+from lmkit.runtime.kernels import bound, brief, kernel, leaf, signed
 from lmkit.runtime.overriding import overrides
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 
 _LN_10 = math.log(10)
 

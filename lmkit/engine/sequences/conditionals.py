@@ -19,7 +19,8 @@ from lmkit.engine.sequences.unfolding import Beam, unfold
 from lmkit.engine.table import log_product
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.handles import Handle
-from lmkit.runtime.kernels import in_parallel, kernel, leaf, pieces, signed
+from lmkit.runtime.kernels import kernel, leaf, signed
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 
 PER_TASK = 256  # lattices
 FIRST_ROOM = 1024  # arcs

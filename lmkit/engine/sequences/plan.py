@@ -10,7 +10,7 @@ import numpy as np
 from lmkit.display.tables import Described
 from lmkit.engine.query import Assignment, Best, Marginals, Plan, Probability, Samples, Wish
 from lmkit.runtime.errors import ImpossibleEvidenceError, LmkitError, require_positive
-from lmkit.runtime.kernels import in_parallel
+from lmkit.runtime.parallel.threads import in_parallel
 
 
 class Path(NamedTuple):

@@ -13,7 +13,8 @@ from lmkit.formats.ngram.arpa_words import WordIndex, find_word
 from lmkit.formats.ngram.ngram_lists import LARGEST_LOG_PROBABILITY, NgramList, build_table
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import HEAD, Location
-from lmkit.runtime.kernels import in_order, in_parallel, kernel, leaf, pieces
+from lmkit.runtime.kernels import kernel, leaf
+from lmkit.runtime.parallel.threads import in_order, in_parallel, pieces
 from lmkit.runtime.progress import log, progress
 from lmkit.text.tokens import chunks
 from lmkit.text.tokens.chunks import END, FIRST_WORD, START, UNKNOWN

@@ -14,8 +14,9 @@ from lmkit.formats.ngram import stray_bytes
 from lmkit.formats.ngram.arpa_words import PADDING, padded, put_word
 from lmkit.runtime import files, outputs
 from lmkit.runtime.files import Location
-from lmkit.runtime.kernels import in_order, kernel, leaf, pieces
+from lmkit.runtime.kernels import kernel, leaf
 from lmkit.runtime.lowering import store_eight
+from lmkit.runtime.parallel.threads import in_order, pieces
 from lmkit.runtime.progress import progress
 from lmkit.text.tokens.chunks import Strings
 from lmkit.text.tokens.vocabulary import Lines, Vocabulary

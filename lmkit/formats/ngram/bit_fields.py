@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmkit.runtime.kernels import pieces
+from lmkit.runtime.parallel.threads import pieces
 
 AT_ONCE = 1 << 16
 

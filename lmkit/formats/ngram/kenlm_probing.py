@@ -8,7 +8,8 @@ import numpy as np
 
 from lmkit.engine.probing.table import ProbingTable
 from lmkit.formats.ngram.kenlm_file import WITH_REST_COSTS, KenlmFile
-from lmkit.runtime.kernels import in_parallel, pieces, read_only
+from lmkit.runtime.kernels import read_only
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 from lmkit.text.tokens.vocabulary import Vocabulary
 
 AT_ONCE = 1 << 16

@@ -7,8 +7,9 @@ import numpy as np
 from lmkit.engine.chain.backoff import BackoffTable, from_log10, to_log10
 from lmkit.engine.chain.trie import MISSING, Trie
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import in_parallel, kernel, pieces, signed
+from lmkit.runtime.kernels import kernel, signed
 from lmkit.runtime.lowering import prefetch
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 from lmkit.text.tokens.chunks import START
 
 LARGEST_LOG_PROBABILITY = 0.01  # not 0, as IRSTLM rounds some probabilities to just above 1

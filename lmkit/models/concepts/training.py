@@ -16,7 +16,7 @@ from lmkit.engine.query import Batch
 from lmkit.models.concepts import search
 from lmkit.models.concepts.layer import Layer, as_batch
 from lmkit.models.concepts.links import ConceptNode
-from lmkit.runtime.kernels import in_parallel, pieces
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 from lmkit.runtime.progress import progress
 
 TINY_CORPUS = 700  # occurrences of words; below this the penalty shrinks, or no concept would pass

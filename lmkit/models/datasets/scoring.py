@@ -16,7 +16,7 @@ from lmkit.models.ngram.model import NgramModel, require_model
 from lmkit.runtime import files
 from lmkit.runtime.errors import LmkitError, require_text
 from lmkit.runtime.files import Location
-from lmkit.runtime.kernels import in_order
+from lmkit.runtime.parallel.threads import in_order
 from lmkit.runtime.provenance import traced
 from lmkit.text.corpus import records, sources
 from lmkit.text.corpus.batches import grouped

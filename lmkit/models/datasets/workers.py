@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from lmkit.models.datasets.document_scorer import DocumentScorer, DocumentScores
-from lmkit.runtime.cluster import connect
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import in_order
+from lmkit.runtime.parallel.cluster import connect
+from lmkit.runtime.parallel.threads import in_order
 from lmkit.text.corpus.batches import Batch
 
 Results: TypeAlias = Iterator[tuple[Batch, list[DocumentScores]]]

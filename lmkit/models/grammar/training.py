@@ -19,7 +19,8 @@ from lmkit.models.grammar.counts import (
 from lmkit.models.grammar.lexicon import Dictionary, EmissionModel, Entries, first_marks
 from lmkit.models.grammar.rules import binarized, summed
 from lmkit.runtime.errors import LmkitError, require_positive, require_seed
-from lmkit.runtime.kernels import in_order, leaf, thread_count
+from lmkit.runtime.kernels import leaf
+from lmkit.runtime.parallel.threads import in_order, thread_count
 from lmkit.runtime.progress import progress
 from lmkit.text.treebank.trees import EXAMPLE, Tree
 from lmkit.text.treebank.words import SHAPES, folded, shape

@@ -17,7 +17,7 @@ from huggingface_hub import errors
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import thread_count
+from lmkit.runtime.parallel.threads import thread_count
 from lmkit.runtime.progress import log
 
 FILES = ["*.json", "model*.safetensors", "merges.txt", "tokenizer.model"]

@@ -9,7 +9,7 @@ import numpy as np
 from lmkit.counts.table import CountTable
 from lmkit.engine.chain.backoff import BackoffTable
 from lmkit.runtime.errors import LmkitError, require_positive
-from lmkit.runtime.kernels import pieces
+from lmkit.runtime.parallel.threads import pieces
 from lmkit.text.tokens.vocabulary import Vocabulary
 
 AT_ONCE = 1 << 13

@@ -15,9 +15,9 @@ from lmkit.counts.table import CountTable
 from lmkit.models.ngram.listed_counts import Tally, is_complete
 from lmkit.models.ngram.model import NgramModel, Recipe
 from lmkit.models.ngram.word_set import WordSet
-from lmkit.runtime.cluster import connect
 from lmkit.runtime.errors import LmkitError, require_positive
 from lmkit.runtime.files import Location
+from lmkit.runtime.parallel.cluster import connect
 from lmkit.runtime.progress import log
 from lmkit.runtime.provenance import traced
 from lmkit.runtime.workspace import MEMORY, DiskWorkspace, Workspace

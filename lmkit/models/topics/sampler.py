@@ -18,9 +18,10 @@ import numpy as np
 
 from lmkit.counts.bags import Bags
 from lmkit.engine.lda.vectors import VECTOR, aligned_zeros, padded
-from lmkit.runtime.kernels import leaf, pieces, signed, thread_count
+from lmkit.runtime.kernels import leaf, signed
 from lmkit.runtime.lowering import prefetch
 from lmkit.runtime.memory import require_memory
+from lmkit.runtime.parallel.threads import pieces, thread_count
 from lmkit.runtime.progress import progress
 
 MOST_TOPICS = 1 << 12

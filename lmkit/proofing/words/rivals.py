@@ -16,7 +16,8 @@ from lmkit.channel.lexicon.search import (
 )
 from lmkit.channel.lexicon.words import OFFENSIVE, WITHHELD
 from lmkit.proofing.words.tally import Tally
-from lmkit.runtime.kernels import in_parallel, kernel, pieces
+from lmkit.runtime.kernels import kernel
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 from lmkit.text.tokens.vocabulary import Lines
 
 BEAM, FOUND = Beam(32, 5.0, 6.5), 4

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from lmkit.runtime import files
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import batched
+from lmkit.runtime.parallel.threads import batched
 from lmkit.runtime.progress import log
 from lmkit.text.corpus import records
 from lmkit.text.corpus.records import DamagedError

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import batched, in_order, in_parallel, pieces
+from lmkit.runtime.parallel.threads import batched, in_order, in_parallel, pieces
 from lmkit.runtime.workspace import Pool, Workspace
 from lmkit.text.tokens import chunks, stop_words
 from lmkit.text.tokens.block import Block

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import in_parallel, kernel, leaf, pieces, read_only, seldom, signed
+from lmkit.runtime.kernels import kernel, leaf, read_only, seldom, signed
 from lmkit.runtime.lowering import load_eight
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 
 PAGE_BITS = 14
 REACH = 24  # bytes that one read may take; a page's checksum covers so many of the next page too

@@ -5,7 +5,8 @@ The bits of a float32, read as an integer, are nearly its logarithm, so all is d
 
 import numpy as np
 
-from lmkit.runtime.kernels import kernel, pieces
+from lmkit.runtime.kernels import kernel
+from lmkit.runtime.parallel.threads import pieces
 
 CODES = 256
 _DROPPED_BITS = 13  # weights within 0.1% of each other share a bin

@@ -15,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lmkit.engine.chain.compact.pages import Pages, read, read_three
-from lmkit.runtime.kernels import in_parallel, kernel, leaf, pieces, signed
+from lmkit.runtime.kernels import kernel, leaf, signed
 from lmkit.runtime.lowering import bit_length, count_ones, prefetch
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 
 BLOCK_BITS = 6
 _BLOCK, _BLOCK_BYTES = 1 << BLOCK_BITS, 24

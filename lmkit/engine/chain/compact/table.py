@@ -27,10 +27,11 @@ from lmkit.engine.chain.compact.trie import (
 )
 from lmkit.engine.chain.trie import Trie, count_words, row
 from lmkit.runtime.errors import LmkitError
-from lmkit.runtime.kernels import in_parallel, kernel, leaf, pieces, read_only
+from lmkit.runtime.kernels import kernel, leaf, read_only
 from lmkit.runtime.lowering import prefetch, stack_room
 from lmkit.runtime.memory import require_memory
 from lmkit.runtime.overriding import overrides
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 
 MOST_NGRAMS = 2**32 - 2
 BYTES_TO_PACK, BYTES_TO_UNPACK = 8, 24  # for each n-gram

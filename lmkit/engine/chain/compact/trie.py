@@ -20,9 +20,10 @@ from lmkit.engine.chain.compact.sequences import (
     prefetch_number,
 )
 from lmkit.engine.chain.trie import MISSING, ROOT, Levels, Trie
-from lmkit.runtime.kernels import in_parallel, kernel, leaf, pieces, seldom, signed
+from lmkit.runtime.kernels import kernel, leaf, seldom, signed
 from lmkit.runtime.lowering import STACK_ROOM, stack_room
 from lmkit.runtime.overriding import overrides
+from lmkit.runtime.parallel.threads import in_parallel, pieces
 
 HIGHEST_ORDER = STACK_ROOM - 1
 FENCES = BLOCK_BITS + 8, BLOCK_BITS + 4, BLOCK_BITS

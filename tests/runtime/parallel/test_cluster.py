@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from lmkit import LmkitError
-from lmkit.runtime import cluster
+from lmkit.runtime.parallel import cluster
 
 distributed = pytest.importorskip("distributed")
 

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from lmkit.runtime.errors import LmkitError, needing
-from lmkit.runtime.kernels import results_in_order
+from lmkit.runtime.parallel.threads import results_in_order
 from lmkit.runtime.progress import log
 
 Result = TypeVar("Result")
@@ -80,7 +80,7 @@ class Cluster:
         _check_software("scheduler", run)
 
     def in_order(self, work: Callable[[Any], Result], items: Iterable[Any]) -> Iterator[Result]:
-        """As `kernels.in_order`, on the workers."""
+        """As `threads.in_order`, on the workers."""
         return self.results(self.submit(work, item) for item in items)
 
 

@@ -1,0 +1,1 @@
+"""Doing several things at once: on `threads`, in other `processes`, or on a Dask `cluster`."""
