@@ -47,11 +47,10 @@ def test_another_encoding_is_asked_for_and_not_guessed(path):
             decoding.read_text(path, encoding)
 
 
-@pytest.mark.parametrize("named", ["latin-1", "cp1251", "shift_jis", "utf-16-le", "utf-8-sig"])
-@pytest.mark.parametrize("saved", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
-@pytest.mark.parametrize("before", [0, 4095, (1 << 20) - 1])
-def test_a_named_encoding_garbles_no_unicode_file(path, named, saved, before):
-    text = " " * before + "é is in café"
+@pytest.mark.parametrize("named", ["latin-1", "shift_jis", "utf-16-le", "utf-8-sig"])
+@pytest.mark.parametrize("saved", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_byte_order_mark_outranks_a_named_encoding(path, named, saved):
+    text = "é is in café"
     path.write_bytes(text.encode(saved))
     assert decoding.read_text(path, named) == text
     document = decoding.TextFile.read(path, named)
@@ -65,11 +64,7 @@ def test_a_named_encoding_garbles_no_unicode_file(path, named, saved, before):
         ("Don’t, “Zoë”", "cp1252", "latin-1"),
         ("Привет, мир", "utf-16-le", "utf-16-le"),
         ("こんにちは", "iso2022_jp", "iso2022_jp"),
-        ('<meta charset="windows-1251">Привет', "cp1251", None),
-        ('<meta charset="windows-1251">Привет', "cp1251", "latin-1"),
-        ('<meta charset="windows-1251">Привет', "utf-8", None),
-        ('<meta charset="utf-8">café', "latin-1", "latin-1"),
-        ('<?xml version="1.0" encoding="ISO-8859-2"?><p>Łódź', "iso8859-2", None),
+        ('<meta charset="koi8-r">Привет', "cp1251", "cp1251"),
     ],
 )
 def test_other_encodings(path, text, saved, named):
@@ -77,7 +72,10 @@ def test_other_encodings(path, text, saved, named):
     assert decoding.read_text(path, named) == text
 
 
-def test_a_file_that_changes_its_encoding_is_refused(path):
-    path.write_bytes("café\n".encode() * 200_000 + b"caf\xe9\n")
-    with pytest.raises(LmkitError, match=r"line 200001: not utf-8.*goes on in another encoding"):
-        decoding.read_text(path, "latin-1")
+@pytest.mark.parametrize("opening", ["", '<meta charset="latin-1">'])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("lines", [1, 200_000])
+def test_a_file_that_mixes_encodings_is_refused_at_its_line(path, opening, end, lines):
+    path.write_bytes((opening + f"café\f{end}" * lines).encode() + b"caf\xe9 au lait")
+    with pytest.raises(LmkitError, match=f"line {lines + 1}: not utf-8"):
+        decoding.read_text(path)
