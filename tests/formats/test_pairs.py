@@ -64,6 +64,7 @@ def test_lone_quotation_marks_between_tabs_take_no_rows(read):
         ("typed,typed,intended\na,b,c\n", None, "several columns"),
         ("a,b\nteh,the\n", "a,c", "expected one column 'c', but the header has a, b"),
         ("teh,the\nwrong,right\nadn,and\n", None, "line 1: .* may be a title or data"),
+        ("Exported,May\nWrong word,Right word\nteh,the\n", None, "line 1: .* title or data"),
         ("teh,the\n", "1", "--columns takes"),
     ],
 )

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from lmkit.runtime import decoding, files
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.tables import frames
+from lmkit.text.tables.delimiters import SAMPLE_ROWS
 from lmkit.text.tables.layout import (
-    SAMPLE_ROWS,
     Layout,
     check_first_row,
     find_layout,

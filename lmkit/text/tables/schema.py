@@ -19,7 +19,7 @@ COMMON_HEADINGS = frozenset(
     "id key index name title label author url date time timestamp year type note notes".split()
 )
 _LONGEST_HEADING = 100  # characters
-MOST_WORDS = 3  # of a heading that is known by one of them
+_MOST_WORDS = 3  # of a heading that is known by one of them
 
 
 def plain(heading: str) -> str:
@@ -104,7 +104,7 @@ class Schema:
             found += sorted(
                 (self._ranks[word][0] + len(self._ranks), self._ranks[word][1], place)
                 for place, cell in enumerate(cells)
-                if len(words := re.findall(r"[^\W_]+", cell.casefold())) <= MOST_WORDS
+                if len(words := re.findall(r"[^\W_]+", cell.casefold())) <= _MOST_WORDS
                 for word in words
                 if word in self._ranks and self._ranks[word][1] in self.required
             )
@@ -124,9 +124,12 @@ class Schema:
         """How many of the cells are headings of any kind."""
         return sum(each in self._ranks or each in COMMON_HEADINGS for each in map(plain, cells))
 
-    def ambiguity(self, place: str, doubt: str) -> LmkitError:
-        """The error for a table that can be read in several ways, with the option that decides."""
+    @property
+    def remedy(self) -> str:
         numbers = ",".join(str(number + 1) for number in range(len(self.required)))
         by_number = f", or their numbers, such as {numbers}" * (self.header == "any")
-        remedy = f"give {self.option} {self.example} with the headings to use{by_number}"
-        return LmkitError(f"{place}: {doubt}; {remedy if self.option else 'rename one'}")
+        return f"give {self.option} {self.example} with the headings to use{by_number}"
+
+    def ambiguity(self, place: str, doubt: str) -> LmkitError:
+        """The error for a table that can be read in several ways, with the option that decides."""
+        return LmkitError(f"{place}: {doubt}; {self.remedy if self.option else 'rename one'}")
