@@ -1,7 +1,7 @@
 """Checks that every kernel gives the same bits when it is interpreted as when it is compiled.
 
 The examples of `lmkit prepare` are run, and each call of a kernel is made in both ways. A kernel
-that no such call reaches is a failure too: give it an example there, or in `rarer_examples` here.
+that no such call reaches also fails the check: give it an example there, or in `rarer_examples` here.
 """
 
 import contextlib
