@@ -3,13 +3,12 @@
 Styles are attributes, so they leak into no page. The font is monospaced, so its widths are known.
 """
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from lmkit.display.layout import MARGIN, Arrow, Box, Layout, lay_out
-from lmkit.display.tables import escaped, figure, if_possible, in_columns
+from lmkit.display.tables import columns, escaped, figure, if_possible, in_columns
 from lmkit.runtime.terminal import visible_line
 
 MOST_BARS = 6
@@ -76,21 +75,17 @@ class Drawing:
         return "\n".join(in_columns(rows))
 
 
-def _columns(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
-
-
 def _short(text: str) -> str:
     text = visible_line(text)
-    if _columns(text[: MOST_COLUMNS + 1]) <= MOST_COLUMNS:
+    if len(text) <= 2 * MOST_COLUMNS and columns(text) <= MOST_COLUMNS:  # an accent has no width
         return text
     starts = (text[:length] for length in range(MOST_COLUMNS, 0, -1))
-    return next(start for start in starts if _columns(start) < MOST_COLUMNS) + "…"
+    return next(start for start in starts if columns(start) < MOST_COLUMNS) + "…"
 
 
 def _size(card: Card) -> tuple[float, float]:
-    widths = [COLUMN * _columns(_short(text)) for text in (card.title, *card.notes)]
-    widths += [COLUMN * (_columns(_short(state)) + 8) + BAR for state, _ in card.bars]
+    widths = [COLUMN * columns(_short(text)) for text in (card.title, *card.notes)]
+    widths += [COLUMN * (columns(_short(state)) + 8) + BAR for state, _ in card.bars]
     return round(max(widths)) + 2 * PADDING, LINE * len(widths) + PADDING
 
 

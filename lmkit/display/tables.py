@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable, Sequence
+from itertools import starmap
 from typing import Any, TypeVar
 
 from lmkit.runtime.errors import LmkitError
@@ -25,13 +26,26 @@ def figure(probability: float) -> str:
     return f"{probability:.1e}" if 0 < probability < 5e-5 else f"{probability:.4f}"
 
 
+def columns(text: str) -> int:
+    """How wide a line with no control characters is, in a terminal or a monospaced font."""
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth  # which is slow to load
+
+    return max(wcswidth(text), 0)
+
+
 def in_columns(rows: Iterable[Sequence[Any]], numbers_from: int | None = None) -> list[str]:
     """A line for each row. The columns from `numbers_from` on are flush right."""
     cells = [[visible_line(_words(value)) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(columns, column)) for column in zip(*cells, strict=True)]
     first = len(widths) if numbers_from is None else numbers_from
-    form = "  ".join(f"{{:{'<>'[place >= first]}{width}}}" for place, width in enumerate(widths))
-    return [form.format(*row).rstrip() for row in cells]
+
+    def padded(place: int, cell: str) -> str:
+        gap = " " * (widths[place] - columns(cell))
+        return gap + cell if place >= first else cell + gap
+
+    return ["  ".join(starmap(padded, enumerate(row))).rstrip() for row in cells]
 
 
 def if_possible(make: Callable[[], str]) -> str | None:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
-from wcwidth import wcswidth
 
 from lmkit.channel.corrector.verdicts import REJECTED
+from lmkit.display.tables import columns
 from lmkit.proofing import git
 from lmkit.proofing.documents import line_around
 from lmkit.runtime import files
@@ -162,7 +162,7 @@ def marked(file: TextFile, found: list[Problem], colour: bool) -> Iterator[str]:
         lines = (
             click.style(visible(heading), bold=True),
             before + click.style(word, fg=tint, bold=True) + after,
-            " " * wcswidth(before) + click.style("^" * wcswidth(word), fg=tint),
+            " " * columns(before) + click.style("^" * columns(word), fg=tint),
         )
         shown = lines[:1] if problem.place == NAME else lines
         yield from shown if colour else map(click.unstyle, shown)

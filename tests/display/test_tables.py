@@ -9,6 +9,7 @@ from IPython.core.formatters import DisplayFormatter
 
 import lmkit
 from lmkit.channel.corrector.decision import Correction, Edit
+from lmkit.display.tables import in_columns
 from lmkit.engine.query import Query
 from lmkit.formats.timelines import Series, Timeline
 from lmkit.text.treebank.trees import Tree
@@ -78,3 +79,8 @@ def test_results_are_still_lists_and_strings():
     assert repr(guesses) == repr(list(guesses))
     assert pickle.loads(pickle.dumps((guesses, explanation))) == (list(guesses), str(explanation))
     assert json.loads(json.dumps(explanation)) == explanation
+
+
+def test_columns_line_up_in_any_script():
+    rows = [["中文", "1"], ["cafe\u0301", "22"], ["ab", "3"]]
+    assert in_columns(rows, 1) == ["中文   1", "cafe\u0301  22", "ab     3"]
