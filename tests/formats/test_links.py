@@ -10,6 +10,7 @@ from lmkit.formats.links import read_links
 from lmkit.formats.page_lists import read_pages, read_weights
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.tables import cells
+from lmkit.text.tables.rows import split
 
 ROWS = [("007", "7", 1.5), ("7", "Éire", 2.0), ("%C3", "007", 0.25)]
 
@@ -131,13 +132,23 @@ def test_mistakes(read, text, message):
         read(text)
 
 
-@given(st.lists(st.lists(st.text('aé ,"\t#', min_size=1), min_size=1)))
-def test_cells_are_what_csv_wrote(rows):
+CELL = st.text('aé ,;"\t#', min_size=1).map("x{}y".format) | st.sampled_from(['"', '"a"', ",", "a"])
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@given(st.lists(st.lists(CELL, min_size=1)), st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]))
+def test_both_parsers_read_what_csv_wrote(delimiter, rows, quoting):
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
-    table = cells.cut(text.getvalue(), ",")
+    csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=quoting).writerows(rows)
+    table = cells.cut(text.getvalue(), delimiter)
     assert table.widths.tolist() == list(map(len, rows))
     assert table.texts(table.numbers) == [cell for row in rows for cell in row]
+    assert [row for _, row in split(text.getvalue().splitlines(True), delimiter, True)] == rows
+
+
+def test_spaces_inside_a_quoted_name_are_no_padding(tmp_path):
+    (tmp_path / "pages").write_text('page,weight\n"a;"" ;b" ,2\n"x;"" ;y",1\n')
+    assert read_weights(tmp_path / "pages") == {'a;" ;b': 2, 'x;" ;y': 1}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """A kernel that cuts the lines of a large table into cells, with no Python per line.
 
+It reads quotation marks as `rows` does, and a test holds the two together. Leaving those to `rows`
+would make a list of quoted links twelve times as slow to read.
+
 Cells are written out between spaces, for `chunks.intern` to number. White space inside a cell is
 swapped for bytes that UTF-8 never uses, and back when the cell is read.
 """

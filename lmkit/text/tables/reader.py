@@ -21,8 +21,8 @@ from lmkit.text.tables.schema import WEIGHT, Schema
 
 _COMMENT = re.compile(r"[ \t]*(?:#|%[\s%])")
 _UNNAMED = re.compile(r"(?:column_|f)?\d+")  # as data frames call columns that were given no name
-# Spaces after a quoted cell, where CSV allows none.
-_PADDED = re.compile(r'(?m)((?:^|[\t,;|]) *+"(?:[^"]++|"")*+") ++(?=[,;|]|$)')
+# A quoted cell, and any spaces after it, where CSV allows none.
+_PADDED = re.compile(r'(?m)((?:^|[\t,;|]) *+"(?:[^"]++|"")*+")(?: ++(?=[,;|]|$))?')
 
 
 class Table(NamedTuple):
