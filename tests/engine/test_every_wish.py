@@ -17,18 +17,21 @@ from lmkit.runtime.parallel.threads import interruptibly
 
 LATTICE = Lattice(*map(np.array, ([0], [1], [0, 2], [3, 4], [1.0, 1.0])))
 WITH_A_GAP = LATTICE._replace(word=np.array([4, EMPTY]))
+STEPS = [[3, 4], [range(3, 6), 4], [3, range(3, 6)], [range(6)] * 2]
+LATTICES = [LATTICE, WITH_A_GAP]
 ANSWERS = [
-    (Probability(), float),
-    (Marginals(), dict),
-    (Marginals(("W1",)), dict),
-    (Joint(("W1",)), np.ndarray),
-    (Best(2), list),
-    (Samples(2), dict),
-    (Estimates((("W1",),)), None),
-    (Stationary(), None),
-    (Marginals(("nothing",)), None),
-    (Joint(("W1", "W1")), None),
-    ("best", None),
+    *itertools.product(STEPS + LATTICES, [Probability(), Marginals(), Best(2), Samples(2)]),
+    *itertools.product(STEPS, [Marginals(("W1",)), Joint(("W1",))]),
+    *itertools.product(LATTICES, [Marginals(("options",))]),
+]
+KINDS = {Probability: float, Marginals: dict, Joint: np.ndarray, Best: list, Samples: dict}
+ONLY = "answers Probability, Marginals, Best or Samples"
+REFUSALS = [
+    *itertools.product(STEPS + LATTICES, [Estimates((("W1",),)), Stationary(), "best"], [ONLY]),
+    *itertools.product(STEPS, [Marginals(("nothing",))], ["nothing"]),
+    *itertools.product(STEPS, [Joint(("W1", "W1"))], ["each once"]),
+    *itertools.product(LATTICES, [Marginals(("W1",))], ["no fixed variables"]),
+    *itertools.product(LATTICES, [Joint(("W1",))], [ONLY]),
 ]
 
 
@@ -37,20 +40,21 @@ def model():
     return lmkit.train(["a b c", "b a", "c c a"])
 
 
-@pytest.mark.parametrize("width", [None, 3])
-@pytest.mark.parametrize(
-    "evidence", [[3, 4], [range(3, 6), 4], [3, range(3, 6)], [range(6)] * 2, LATTICE, WITH_A_GAP]
-)
-@pytest.mark.parametrize(("wish", "kind"), ANSWERS)
-def test_a_chain_answers_or_refuses(model, evidence, wish, kind, width):
-    chain = model.chain.with_beam(width) if width else model.chain
-    lacks_the_variable = isinstance(evidence, Lattice) and getattr(wish, "names", ())
-    if kind is None or lacks_the_variable:
-        with pytest.raises(lmkit.LmkitError):
-            Query(chain, evidence, wish).run()
-    else:
-        assert isinstance(Query(chain, evidence, wish).run(), kind)
-        assert [type(each) for each in Query(chain, [evidence] * 2, wish).run()] == [kind] * 2
+@pytest.fixture(params=[None, 3])
+def chain(model, request):
+    return model.chain.with_beam(request.param) if request.param else model.chain
+
+
+@pytest.mark.parametrize(("evidence", "wish"), ANSWERS)
+def test_a_chain_answers(chain, evidence, wish):
+    answers = [Query(chain, evidence, wish).run(), *Query(chain, [evidence] * 2, wish).run()]
+    assert list(map(type, answers)) == [KINDS[type(wish)]] * 3
+
+
+@pytest.mark.parametrize(("evidence", "wish", "cause"), REFUSALS)
+def test_a_refusal_names_its_cause(chain, evidence, wish, cause):
+    with pytest.raises(lmkit.LmkitError, match=cause):
+        Query(chain, evidence, wish).run()
 
 
 @pytest.mark.parametrize(("wish", "count"), list(itertools.product([Best, Samples], [0, -1, 1.5])))
