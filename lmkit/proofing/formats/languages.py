@@ -33,7 +33,7 @@ class Lexed(NamedTuple):
 _CPP = ".h .cc .cpp .cxx .hh .hpp .hxx .ipp .tcc .cu .cuh .ino"
 LANGUAGES: dict[str, Parsed | Lexed] = {
     "python": Parsed(".py .pyi .pyw .bzl", "python", "# def class"),
-    "javascript": Parsed(".js .mjs .cjs .jsx", "javascript"),
+    "javascript": Parsed(".js .mjs .cjs .jsx", "typescript", loader="language_tsx"),
     "typescript": Parsed(".ts .mts .cts", "typescript", loader="language_typescript"),
     "tsx": Parsed(".tsx", "typescript", loader="language_tsx"),
     "c": Parsed(".c", "cpp"),

@@ -1,15 +1,10 @@
 """The prose of HTML and Markdown: paragraphs apart by blank lines, without code, scripts or styles."""
 
 import html
-import math
 import re
 from collections.abc import Mapping
-from typing import Any
 
-from lmkit.runtime.errors import LmkitError
-
-# The parser looks through the open elements for each end tag, so one of the two must be bounded.
-MOST_TAGS = 10_000
+from lmkit.text.prose.elements import ElementReader
 
 _NOT_PROSE = frozenset(
     "script style pre template noscript noembed noframes iframe xmp svg math nav rt rp".split()
@@ -29,19 +24,15 @@ _PRICES = re.compile(r'<span class="math math-inline">([^<]*+)</span>(?=\d)')
 _QUOTES = "\"' "
 
 
-def html_text(text: str, name: str = "the page") -> str:
+def html_text(text: str) -> str:
     """The title comes first. Menus and blocks of code go; code inside a sentence stays."""
-    from lxml import etree
-
-    paragraphs: Any = _Paragraphs(name, MOST_TAGS if text.count("</") > MOST_TAGS else math.inf)
-    parser = etree.HTMLParser(target=paragraphs, encoding="utf-8", huge_tree=True)
-    parser.feed(text.encode(errors="replace") + b"\n")
-    parser.close()
+    paragraphs = _Paragraphs()
+    paragraphs.read(text)
     joined = ("".join(parts).replace("\xad", "") for parts in paragraphs.found)
     return "\n\n".join(filter(None, (" ".join(each.split()) for each in joined)))
 
 
-def markdown_text(text: str, name: str = "the page") -> str:
+def markdown_text(text: str) -> str:
     """As `html_text`. Front matter goes, but for its title."""
     from lmkit.text.prose.markdown import as_html
 
@@ -52,48 +43,30 @@ def markdown_text(text: str, name: str = "the page") -> str:
     for tag in set(_BARE_TAG.findall(page)):
         if f"</{tag}>" not in page:  # it is only mentioned, and would swallow the rest of the page
             page = page.replace(f"<{tag}>", tag)
-    return html_text(f"<h1>{heading}</h1>{page}", name)
+    return html_text(f"<h1>{heading}</h1>{page}")
 
 
-class _Paragraphs:
-    """Takes the parser's events, so that no tree is built."""
-
-    def __init__(self, name: str, deepest: float) -> None:
-        self.name, self.deepest = name, deepest
+class _Paragraphs(ElementReader):
+    def __init__(self) -> None:
+        super().__init__()
         self.found: list[list[str]] = [[]]
-        self.depth = 0
-        self.hidden_at = 0  # the depth of the open element that is not prose, if there is one
 
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self.depth += 1
-        if self.depth > self.deepest:
-            raise LmkitError(f"{self.name} has over {self.deepest:,} tags open at once; close them")
-        if not self.hidden_at:
-            self._separate(tag)
-            if tag in _NOT_PROSE or (attributes and _is_boilerplate(attributes)):
-                self.hidden_at = self.depth
+    def hides(self, tag: str, attributes: Mapping[str, str | None]) -> bool:
+        """Also a menu, a formula or a footnote's number, as site generators mark them."""
+        return (
+            tag in _NOT_PROSE
+            or attributes.get("role") == "navigation"
+            or not _NOT_PROSE_CLASSES.isdisjoint((attributes.get("class") or "").split())
+        )
 
-    def end(self, tag: str) -> None:
-        if self.hidden_at in (0, self.depth):
-            self.hidden_at = 0
-            self._separate(tag)
-        self.depth -= 1
-
-    def data(self, text: str) -> None:
-        if not self.hidden_at:
-            self.found[-1].append(text)
-
-    def close(self) -> None:
-        """The parser asks for it."""
-
-    def _separate(self, tag: str) -> None:
+    def handle_tag(self, tag: str) -> None:
+        if self.hidden not in ("", tag):
+            return
         if tag in _BLOCKS:
             self.found.append([])
         elif tag in ("br", "button"):
             self.found[-1].append(" ")
 
-
-def _is_boilerplate(attributes: Mapping[str, str]) -> bool:
-    """A menu, a formula or a footnote's number, as site generators mark them."""
-    classes = attributes.get("class", "").split()
-    return attributes.get("role") == "navigation" or not _NOT_PROSE_CLASSES.isdisjoint(classes)
+    def handle_data(self, data: str) -> None:
+        if not self.hidden:
+            self.found[-1].append(data)

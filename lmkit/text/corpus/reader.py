@@ -265,7 +265,7 @@ def _read_file(
             "text, or else with --format text"
         )
     if kind in _PROSE:
-        yield Part(_PROSE[kind](records.whole(texts, name), name), name, name)
+        yield Part(_PROSE[kind](records.whole(texts, name)), name, name)
     else:
         yield from _cut(texts, name)
 

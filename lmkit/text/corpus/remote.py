@@ -59,7 +59,7 @@ def version(url: str) -> str:
 
 
 def _store(url: str) -> tuple[Any, str]:
-    """A chain such as `zip://a.txt::https://...` reaches the web through fsspec's own client."""
+    """A chain such as `zip://a.txt::https://...` reaches the web through fsspec, and its aiohttp."""
     import fsspec
 
     if not url.rpartition("::")[2].startswith(_WEB):

@@ -2,5 +2,6 @@
 
 `mask` defines the result, `Prose`, and builds it. `plain`, `html` and `markdown` read those
 formats, and `extensions` what site generators add to Markdown. `code` tells code from prose where no
-markup does. `lmkit.proofing.formats` has the other formats.
+markup does. `elements` follows the tags of HTML, for corpora too.
+`lmkit.proofing.formats` has the other formats.
 """

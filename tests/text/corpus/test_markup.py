@@ -2,7 +2,6 @@ import time
 
 import pytest
 
-from lmkit import LmkitError
 from lmkit.text.corpus.markup import html_text, markdown_text
 
 
@@ -53,18 +52,18 @@ def test_what_a_site_generator_would_take_out():
 
 @pytest.mark.parametrize(
     "page",
-    ["<p>{}</p>".format("a<br>" * 130_000), "<ul>" + "<li>a" * 130_000, "<div>a" * 130_000],
-    ids=["br", "li", "div"],
+    [
+        "<p>{}</p>".format("a<br>" * 130_000),
+        "<ul>" + "<li>a" * 130_000,
+        "<div>a" * 130_000 + "</p>" * 130_000,
+        "a " * 130_000 + "<a " * 130_000,
+    ],
+    ids=["br", "li", "misnested", "unfinished"],
 )
 def test_large_pages_take_linear_time(page):
     start = time.process_time()
     assert len(html_text(page).split()) == 130_000
     assert time.process_time() - start < 5  # quadratic time would be minutes
-
-
-def test_a_page_that_would_take_quadratic_time_is_refused():
-    with pytest.raises(LmkitError, match="10,000 tags open"):
-        html_text("<b>a" * 20_000 + "</i>" * 20_000)
 
 
 @pytest.mark.parametrize(
@@ -74,6 +73,10 @@ def test_a_page_that_would_take_quadratic_time_is_refused():
         ('<?xml version="1.0" encoding="koi8-r"?><meta charset="latin-1"><p>Zoë', "Zoë"),
         ("<html><body>In</body></html>After", "In\n\nAfter"),
         ("<iframe><p>No frames</p></iframe>Hy&shy;phen <script/>stays", "Hyphen stays"),
+        ("<div><nav><ul><li>Home</div>Text", "Text"),
+        ("<ruby>漢<rt>kan</ruby>字", "漢字"),
+        ("<a name=x><pre>a</a>b</pre>Text", "Text"),
+        ("Press <svg><title>Save</title></svg> now", "Press now"),
     ],
 )
 def test_odd_pages(page, prose):
