@@ -15,6 +15,7 @@ from lmkit.channel.keyboard.completions import TYPING, Completions
 from lmkit.channel.keyboard.keys import as_evidence
 from lmkit.channel.keyboard.repertoire import Repertoire
 from lmkit.channel.lexicon.edit_model import LONGEST_WORD
+from lmkit.channel.lexicon.search import Beam
 from lmkit.engine.chain.endings import Openings
 from lmkit.engine.query import Best, Query
 from lmkit.engine.sequences.lattice import Lattice
@@ -28,6 +29,7 @@ LONGEST_TEXT = 1000  # characters
 # are so uneven that `cat` would then be read as a slip for the `car` of a popular entry.
 AS_TYPED = 30.0
 FEWEST_MISTYPED = 3  # letters of a begun word; fewer are a slip away from too many others
+SHORT, ONE_SLIP = 4, TYPING._replace(cost=5.0)  # letters, and the search for such a word
 OPTIONS, READINGS = 5, 3  # for each finished word, and for all of them together
 RESPACINGS = 8  # that are tried
 UNLIKELY = 0.02  # of the best entry's probability. Below it, a guess is worse than an empty row
@@ -55,6 +57,8 @@ class SearchBox:
         self.allowed[permitted if isinstance(permitted, range) else permitted > 0] = True
         if self.model.tokenizer.has_shapes:  # `0000` is no number that anyone wrote
             self.allowed &= np.array(["0" not in word for word in self.model.vocabulary])
+        # A model of single words knows nothing of what goes together, so it adds none.
+        self.later = self.allowed if self.model.order > 1 else np.arange(len(self.allowed)) == END
         tokens = np.flatnonzero(self.allowed)
         self.lexicon = repertoire.lexicon_of(tokens[tokens >= FIRST_WORD])
         self._options = lru_cache(1 << 12)(self._options_of)
@@ -87,7 +91,7 @@ class SearchBox:
         try:
             readings, weights = self._readings(typed.finished)
             likelihood = self._likelihood(fold(typed.begun))
-            evidence = Openings(readings, weights, likelihood, self.allowed, END)
+            evidence = Openings(readings, weights, likelihood, self.later, END)
             best = Query(chain, evidence, Best(2 * k)).run()
         except ImpossibleEvidenceError:
             return []
@@ -127,7 +131,7 @@ class SearchBox:
         """P(a finished word's letters | token), for the tokens that it may be."""
         options = {}
         if len(word) > 1 and self._may_be_mistyped(word):
-            similar = self.lexicon.similar(fold(word), TYPING, OPTIONS)
+            similar = self.lexicon.similar(fold(word), _beam(word), OPTIONS)
             options = {self.lexicon.fields(number)[0]: 10**-cost for _, number, cost in similar}
         if (token := self._token(word)) == UNKNOWN:
             return options | {UNKNOWN: self._as_new(word)}
@@ -142,7 +146,9 @@ class SearchBox:
             likelihood[END] = 1
             return likelihood
         if len(begun) >= FEWEST_MISTYPED and self._may_be_mistyped(begun):
-            found = Completions([lexicon], lexicon.rules, as_evidence(begun, ()), TYPING, 0, size)
+            found = Completions(
+                [lexicon], lexicon.rules, as_evidence(begun, ()), _beam(begun), 0, size
+            )
             likelihood = found.likelihood.copy()
         else:
             likelihood = np.zeros(size, np.float32)
@@ -192,6 +198,11 @@ class SearchBox:
         gaps = _gaps(typed.text, [*typed.finished, typed.begun])
         gaps += _gaps(self.model.tokenizer.join(forms), forms)[len(gaps) :]
         return "".join(gap + form for gap, form in zip(gaps, forms, strict=False))
+
+
+def _beam(word: str) -> Beam:
+    """With two slips, a short word could be any other."""
+    return ONE_SLIP if len(word) <= SHORT else TYPING
 
 
 def _gaps(text: str, tokens: list[str]) -> list[str]:

@@ -88,6 +88,14 @@ def test_nothing_is_better_than_noise(shop, text):
     assert completed(shop, text) == []
 
 
+def test_a_short_word_is_not_taken_for_any_other():
+    assert completed(Keyboard(lmkit.train(["red shoes 42"] * 5)), "ist") == []
+
+
+def test_a_model_of_single_words_completes_only_the_begun_one():
+    assert completed(Keyboard(trained(order=1)), "iphone cha") == ["iphone charger"]
+
+
 def test_obscenities_are_left_out_unless_allowed(shop):
     assert "fuck it" not in completed(shop, "fuc") + completed(shop, "", 30)
     assert completed(Keyboard(trained(), allow_offensive=True), "fuc") == ["fuck it"]
