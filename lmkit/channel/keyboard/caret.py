@@ -13,6 +13,7 @@ JOINERS = "'’-/"  # nor on either side of these, as in `mother's` and `and/or`
 FOLLOWERS = CLOSERS + JOINERS + '" \n'  # the keys that `Offer.then` may have
 
 _LETTERS = regex.compile(r"(?:['’]?[\p{L}\p{M}\p{N}]++)*")
+_LEADING_MARKS = regex.compile(r"\A\p{M}+")  # these belong to the sign before, as in `❤️`
 _CHUNK = regex.compile(r"\S*")
 # A word has a space on each side, unless one of these stands there.
 _LEADS_IN = regex.compile(r"""\A["'*„“]*\Z|[(\[{—–]["'*]*\Z|[-“‘«¿¡@#/\\_`<\p{Sc}]\Z""")
@@ -34,7 +35,7 @@ class Offer(NamedTuple):
 
 def begun_word(text: str) -> str:
     """The end of a text that a suggestion replaces."""
-    return _leading(_LETTERS, text[: -LONGEST_WORD - 2 : -1])[::-1]
+    return _LEADING_MARKS.sub("", _leading(_LETTERS, text[: -LONGEST_WORD - 2 : -1])[::-1])
 
 
 def gap_after(text: str) -> str:
@@ -65,7 +66,7 @@ class Caret:
         self.gap = "" if self.begun else gap_after(before)
         lead = _last_chunk(before).removesuffix(self.begun)
         opens_word = self.gap or words_in.spans(words_in.digits_as_letters(lead) + "x")
-        self.is_in_prose = opens_word and not (self.begun and _GOES_ON.match(self.following))
+        self.is_in_prose = opens_word and not (is_inside and _GOES_ON.match(self.following))
 
     def offer(self, guess: Guess) -> Offer | None:
         """None for a phrase where only a word fits, as before `-known`."""

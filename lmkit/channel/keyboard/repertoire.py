@@ -78,15 +78,17 @@ class Repertoire:
         )
 
     def token_of(self, form: str, opens: bool) -> int:
-        """As `recency.TokenOf` says. A word is new if it is known only without its capital: `Rust`."""
+        """As `recency.TokenOf` says. A known word in other capitals is new: `Rust`, `gRPC`."""
         word, is_name = fold(form), not (opens or form.islower())
         if self.barred & OFFENSIVE and any(each.is_obscene(word) for each in self.languages):
             return UNKNOWN
         if entry := self.entry(word):
             lexicon, number = entry
             token, log_share, _, _ = lexicon.fields(number)
-            is_name &= lexicon.words.forms[number].islower() and not word[0].isdigit()
-            return NEW if token == UNKNOWN or abs(log_share) > 1e-3 or is_name else token
+            listed = lexicon.words.forms[number]
+            is_name &= listed.islower() and not word[0].isdigit()
+            is_own = is_name or (form.islower() and listed[1:] != listed[1:].lower())
+            return NEW if token == UNKNOWN or abs(log_share) > 1e-3 or is_own else token
         is_secret = any(map(str.isdigit, word))  # as a password or a card's number may be
         return DOUBTED if is_secret or (not is_name and self._is_likelier_a_slip(word)) else NEW
 

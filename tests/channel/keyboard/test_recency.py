@@ -20,6 +20,7 @@ def offered(keyboard, text, k=3, **options):
         ("Ask Siobhán Zorblax. ", "Then thank Siobhán ", "Zorblax"),
         ("Ask Siobhán Zorblax. ", "Then thank Zirbl", "Zorblax"),
         ("We use ZorbDB. ", "I like zor", "ZorbDB"),
+        ("We memoize it. ", "We can memoi", "memoize"),  # which the model has in capitals
         ("We write Rust. ", "I like ru", "Rust"),
         ("Kubectx is slow, but use kubectx. ", "Then run kub", "kubectx"),
         ("We ate quinces. ", "They ate qu", "quinces"),
