@@ -128,11 +128,16 @@ class Network:
 
         return choose(self.factors, self.utilities, joint, given or {})
 
-    def explain(self, names: Sequence[str], given: Evidence | None = None) -> Explanation:
-        """The steps to the posterior of one variable or the joint of several, with their tables."""
+    def explain(
+        self, names: Sequence[str], given: Evidence | None = None, eliminate: Sequence[str] = ()
+    ) -> Explanation:
+        """The steps to the posterior of one variable or the joint of several, with their tables.
+
+        The variables of `eliminate` are eliminated first, in that order.
+        """
         names = _listed(names)
         wish: Wish[Any] = Joint(names) if len(names) > 1 else Marginals(names)
-        return cast("EliminationPlan", self.plan(given or {}, wish)).explain()
+        return cast("EliminationPlan", self.plan(given or {}, wish, _listed(eliminate))).explain()
 
     def describe(self, evidence: Evidence) -> str:
         return describe_evidence(self._flat, self._findings(evidence))

@@ -1,4 +1,6 @@
+import itertools
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -24,6 +26,18 @@ def drawn(seed):
 def normalized(text):
     rows = text.split("normalized\n")[1].split("   sum ")[0]
     return [float(row.split()[-1]) for row in rows.splitlines()]
+
+
+def test_explain_follows_an_elimination_order_to_the_same_answer():
+    alarm, given = lmkit.read_network("fire-alarm"), {"report": True}
+    answer = list(alarm.query("fire", given).values())
+    for order in itertools.permutations(["tampering", "alarm", "leaving"]):
+        text = alarm.explain("fire", given, eliminate=order)
+        assert tuple(re.findall(r"Eliminate (\w+):", text)) == order
+        assert normalized(text) == pytest.approx(answer, rel=1e-5)
+    assert "1. Eliminate alarm:" in alarm.explain("fire", given, eliminate="alarm")
+    with pytest.raises(lmkit.LmkitError, match="observed"):
+        alarm.explain("fire", given, eliminate=["report"])
 
 
 def test_the_tables_of_flu_as_worked_on_paper():
