@@ -4,6 +4,7 @@ import re
 
 from lmkit.channel.lexicon.language import common_words
 from lmkit.models.ngram.frequency_lists import CODES
+from lmkit.text.tokens.tokenizer import is_unspaced
 
 MOSTLY = 0.5  # of a text's words
 FEWEST_WORDS = 5  # fewer may be a name or a quotation
@@ -13,6 +14,9 @@ _SAMPLE = 20_000  # characters
 
 def is_foreign(prose: str, share: float) -> bool:
     """`share` is that of its words which are in no language of the models."""
+    letters = [] if prose.isascii() else list(filter(str.isalpha, prose[:_SAMPLE]))
+    if sum(map(is_unspaced, letters)) > max(MOSTLY * len(letters), FEWEST_WORDS):
+        return True  # Chinese or Thai, in which no words are found to count
     return share > MOSTLY and len(prose.split(maxsplit=FEWEST_WORDS)) >= FEWEST_WORDS
 
 
@@ -21,8 +25,10 @@ def notice(prose: str) -> str:
     words = re.findall(r"\w+", prose[:_SAMPLE].lower())
     counts = {code: sum(map(set(own).__contains__, words)) for code, own in common_words().items()}
     code = max(counts, key=counts.__getitem__)
-    name = _NAMES[code] if counts[code] > len(words) / 10 else "LANGUAGE"
+    advice = "If lmkit has that language, name it with -m"
+    if counts[code] > len(words) / 10:
+        advice = f"Give -m {_NAMES[code]}"
     return (
         "mostly not checked, as it seems to be in another language. "
-        f"Give -m {name}, or add it to `model` in the settings."
+        f"{advice}, or add it to `model` in the settings."
     )

@@ -11,7 +11,7 @@ from benchmarks.harness import Bench
 SUITES = """
     ngrams workbench datasets filtering new_words spelling checking repositories rewriting
     keystrokes search_box networks decoding ranking helping topics concepts parsing markov serving
-    first_run growth
+    first_run languages growth
 """.split()
 LARGE = ["large_ranking", "neural", "scale"]
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"

@@ -4,6 +4,7 @@ Such a list folds case and `ß`, and counts misspellings as it counts words. So 
 rare word, and the corrector weighs that against the commoner words that it may be a slip for.
 """
 
+import unicodedata
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
@@ -61,8 +62,13 @@ class Listed(Language):
         """log10 of how many slips for one other word to expect, for each use of this one."""
         if (surprisal := self.lexicon.fields(number)[2]) < COMMON:
             return -3.0
-        near = self.lexicon.similar(self.lexicon.words[number], ONE_EDIT, 4)
-        odds = [surprisal - self.lexicon.fields(n)[2] - cost for _, n, cost in near if n != number]
+        words = self.lexicon.words
+        odds = [
+            surprisal - self.lexicon.fields(other)[2] - cost
+            for _, other, cost in self.lexicon.similar(words[number], ONE_EDIT, 4)
+            # Writers drop accents, but seldom add them: `dé` is no slip for `de`.
+            if other != number and _accents(words[other]) >= _accents(words[number])
+        ]
         return max([-3.0, *odds])
 
     def formation(self, word: str) -> Formation:
@@ -81,7 +87,11 @@ class Listed(Language):
         return max(chance, 1 - surprisal) if surprisal > RARE else chance
 
     def entry_of(self, word: str) -> str:
-        return word if "ß" not in word or self.lexicon.number(word) else word.replace("ß", "ss")
+        """Lists also leave out the marks that are optional, such as the vowels of Arabic."""
+        if word.isascii() or self.lexicon.number(word):
+            return word
+        kept = (each for each in word if each in self.alphabet or not unicodedata.combining(each))
+        return "".join(kept).replace("ß", "ss")
 
     def in_case_of(self, typed: str, form: str) -> str:
         """With no dictionary, only what was typed tells where `ß` belongs."""
@@ -120,3 +130,7 @@ class Listed(Language):
         self.morphology = Morphology(**facts["morphology"])
         self.alphabet, self._elided = facts["alphabet"], set(facts["elided"])
         return Lexicon.from_contents(contents.part("lexicon"))
+
+
+def _accents(word: str) -> int:
+    return len(unicodedata.normalize("NFD", word)) - len(word)

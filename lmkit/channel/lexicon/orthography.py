@@ -15,6 +15,7 @@ class Orthography:
     def __init__(self, dictionaries: list[Hunspell]) -> None:
         self.dictionaries = dictionaries
         self.written = lru_cache(1 << 16)(self._written)
+        self.near = lru_cache(1 << 12)(self._near)
 
     def accepts(self, typed: str) -> bool:
         return any(typed in dictionary for dictionary in self.dictionaries)
@@ -27,7 +28,7 @@ class Orthography:
         capitals = (each[:1].upper() + each[1:] for each in forms)
         return next(filter(self.accepts, [*forms, *capitals]), None)
 
-    def near(self, word: str, letters: LetterModel, alphabet: str) -> list[str]:
+    def _near(self, word: str, letters: LetterModel, alphabet: str) -> list[str]:
         """Right words one edit away. They cannot be listed, so the most wordlike edits are tried."""
         tried = nlargest(MOST_TRIED, sorted(set(_edits(word, alphabet)) - {word}), letters.score)
         return [form for form in map(self.written, tried) if form]
