@@ -72,8 +72,10 @@ class Keyboard:
         allow_offensive: bool = False,
         neural: Neural = False,
     ) -> None:
-        words, _ = words_and_dictionaries(words)
+        words, dictionaries = words_and_dictionaries(words)
         self.model, self.repertoire = model, Repertoire(model, words, allow_offensive)
+        for language in self.repertoire.languages:
+            language.adopt(dictionaries)
         self._in_case_of = self.repertoire.widest.in_case_of
         self.predictor = None
         if opened := open_neural(neural):
@@ -83,7 +85,7 @@ class Keyboard:
         self.memory = Memory(None if learn is True else learn) if learn else None
         learn = (self.memory.path or True) if self.memory else False
         self._settings: dict[str, Any] = {
-            "words": words,
+            "words": [*words, *dictionaries],
             "learn": learn,
             "allow_offensive": allow_offensive,
             "neural": opened,
@@ -122,9 +124,10 @@ class Keyboard:
         if self.model.is_built_in and history and not typed and not keys:
             excluded.add(self.model.vocabulary[history[-1]])  # a word seldom comes twice in a row
         with self._transcripts.of(text.removesuffix(begun)) as transcript:
-            found = self._words(transcript, history, fold(typed), keys, k, excluded)
+            letters = self.repertoire.widest.entry_of(fold(typed))
+            found = self._words(transcript, history, letters, keys, k, excluded)
             if not self.repertoire.may_be_mistyped(typed):
-                found = [each for each in found if fold(each.form).startswith(fold(typed))]
+                found = [each for each in found if fold(each.form).startswith(letters)]
             guesses = [Guess(form, probability) for form, _, probability in found]
             if found and k > 1:
                 form, state, probability = found[0]

@@ -6,19 +6,19 @@ rare word, and the corrector weighs that against the commoner words that it may 
 
 import unicodedata
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 
 import numpy as np
 
 from lmkit.channel.lexicon.edit_model import EditModel
-from lmkit.channel.lexicon.language import Attested, Language
+from lmkit.channel.lexicon.language import Attested, Language, word_tokens
 from lmkit.channel.lexicon.morphology import Formation, Morphology
 from lmkit.channel.lexicon.search import Beam
 from lmkit.channel.lexicon.words import FAMILIAR, MAY_BE_NAME, OBSCURE, Lexicon
 from lmkit.formats.cache import cached
 from lmkit.formats.model_file import Contents
-from lmkit.models.ngram.frequency_lists import CODES, FrequencyList
+from lmkit.models.ngram.frequency_lists import CODES, ESZETT, FrequencyList
 from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime.kernels import read_only
 
@@ -99,6 +99,18 @@ class Listed(Language):
             place = max(typed.index("ß") - 1, 0)
             form = form[:place] + form[place:].replace("ss", "ß", 1)
         return super().in_case_of(typed, form)
+
+    @cached_property
+    def _tokens(self) -> dict[str, int]:
+        """A list only guesses where `ß` belongs. Such a word counts if a mixed-in text has it too."""
+        tokens = word_tokens(self.model)
+
+        def is_guessed(word: str) -> bool:
+            plain = tokens.get(word.replace("ß", "ss")) if "ß" in word else None
+            odds = plain and 10 ** (self.surprisal[plain] - self.surprisal[tokens[word]])
+            return bool(odds and odds < 1.1 * ESZETT)
+
+        return {word: token for word, token in tokens.items() if not is_guessed(word)}
 
     def _usual_edits(self) -> EditModel:
         """Only the slips of any alphabet. By English habits, many right words look misspelled."""

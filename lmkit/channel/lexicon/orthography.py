@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from heapq import nlargest
-from itertools import islice, product
 
 from lmkit.models.new_words import LetterModel
+from lmkit.models.ngram.frequency_lists import unfolded
 from lmkit.text.tokens.hunspell import Hunspell
 
 MOST_TRIED = 20  # of a word's edits, as a look-up may take milliseconds
@@ -22,9 +22,7 @@ class Orthography:
 
     def _written(self, form: str) -> str | None:
         """With the `ß` and the capitals that it needs; None if it is no word in any case."""
-        first, *rest = form.replace("ß", "ss").split("ss")
-        choices = islice(product(*(("ss" + each, "ß" + each) for each in rest)), 8)
-        forms = dict.fromkeys([form, *(first + "".join(each) for each in choices)])
+        forms = dict.fromkeys([form, *unfolded(form)])
         capitals = (each[:1].upper() + each[1:] for each in forms)
         return next(filter(self.accepts, [*forms, *capitals]), None)
 

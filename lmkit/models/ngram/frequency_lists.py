@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import islice, product
 
 import numpy as np
 
@@ -25,6 +26,8 @@ _LISTS = """
 CODES = dict(each.split(":") for each in _LISTS.split())
 MOST_WORDS = 300_000
 SENTENCE = 15  # words; a list does not say where sentences end
+WITH_ESZETT = {"de"}  # the lists that were folded from a spelling with `ß`
+ESZETT = 1 / 3  # the odds that `ss` stands for it there
 
 
 class FrequencyList(NgramModel):
@@ -45,6 +48,13 @@ def load(name: str) -> FrequencyList:
     return model
 
 
+def unfolded(word: str) -> list[str]:
+    """The first few spellings that fold as this one does: `masse` and `maße`."""
+    first, *rest = word.replace("ß", "ss").split("ss")
+    choices = islice(product(*(("ss" + each, "ß" + each) for each in rest)), 8)
+    return [first + "".join(each) for each in choices]
+
+
 def _built(name: str) -> Contents:
     with needing("wordfreq", extra="languages"):
         import wordfreq
@@ -57,6 +67,11 @@ def _built(name: str) -> Contents:
         lines = TOKENIZER.fold("\n".join([*words, ""])).replace("σ\n", "ς\n")
         for word in set(lines.split()).intersection(TOKENIZER.cut(lines)):
             chances[word] += 10 ** (-centibels / 100)
+    if CODES[name] in WITH_ESZETT:
+        for word in [each for each in chances if "ss" in each]:
+            odds = {form: ESZETT ** form.count("ß") for form in unfolded(word)}
+            scale = chances[word] / sum(odds.values())
+            chances |= {form: scale * each for form, each in odds.items()}
     words = sorted(chances)
     listed = np.array([chances[word] for word in words])
     unigrams = np.concatenate([[1 - listed.sum(), 0, 1 / SENTENCE], listed])
