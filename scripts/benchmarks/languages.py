@@ -31,12 +31,12 @@ MANUALS = {
 }  # fmt: skip
 _DECLARATIONS = """
     ar:arb bn:ben bg:bul ca:cat cs:ces da:dan fil:tgl fi:fin el:ell_monotonic he:heb hi:hin hu:hun
-    is:isl id:ind lv:lav lt:lit mk:mkd ms:mly_latn nb:nob fa:pes_1 pl:pol ro:ron ru:rus sh:srp_latn sk:slk
-    sl:slv ta:tam tr:tur uk:ukr ur:urd vi:vie
+    is:isl id:ind lv:lav lt:lit mk:mkd ms:mly_latn nb:nob fa:pes_1 pl:pol ro:ron ru:rus sh:srp_latn
+    sk:slk sl:slv ta:tam tr:tur uk:ukr ur:urd vi:vie
 """
 DECLARATIONS = dict(each.split(":") for each in _DECLARATIONS.split())
 # What the reforms of German and Portuguese changed: `daß`, `Schiffahrt`, `acção`, `óptimo`.
-_REFORMS = {"german": r"(?<=(.)\1)\1", "portuguese": r"[cp](?=[cçt])"}
+_REFORMS = {"german": r"(.)(?=\1\1)", "portuguese": r"[cp](?=[cçt])"}
 
 
 def run(bench: Bench) -> None:

@@ -11,12 +11,13 @@ import pytest
 from typing_places import assert_kept, places, traps
 
 TYPO = "We will recieve the letter.\n"
+INFO = 3  # a type of message
 WHOLE = {"start": {"line": 0, "character": 0}, "end": {"line": 99, "character": 0}}
 
 
 class Editor:
     def __init__(self, process):
-        self.process, self.published = process, {}
+        self.process, self.published, self.shown = process, {}, []
 
     def tell(self, method, params=None, **more):
         body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params} | more).encode()
@@ -30,6 +31,9 @@ class Editor:
             message = json.loads(self.process.stdout.read(int(headers[0].split()[1])))
             if "id" in message:
                 return message
+            if message["method"] == "window/showMessage" and message["params"]["type"] == INFO:
+                self.shown.append(message["params"]["message"])
+                continue
             assert message["method"] == "textDocument/publishDiagnostics", message
             self.published[message["params"]["uri"]] = message["params"]
 
@@ -111,6 +115,18 @@ def test_a_signal_ends_it_while_it_waits(tmp_path):
         time.sleep(0.5)
         editor.process.terminate()
         assert editor.process.wait(10) == -signal.SIGTERM
+
+
+def test_a_project_in_two_languages(editor, file):
+    file(".lmkit.toml", 'model = ["english", "german"]')
+    german = "Wir haben gestern die Regierugn in der Hauptstadt besucht.\n"
+    editor.open(uri := file("a.md"), TYPO)
+    editor.change(uri, f"{TYPO}\n{german}", 2)
+    assert editor.words(uri) == ["recieve", "Regierugn"]
+    editor.open(uri := file("b.md"), "De regering heeft geen geld voor de scholen.")
+    assert editor.words(uri) == []
+    assert "b.md is mostly not checked" in editor.shown[-1]
+    assert "-m dutch" in editor.shown[-1]
 
 
 def test_versions(editor, file):

@@ -41,6 +41,14 @@ def test_answers_are_those_of_the_library(client):
         assert answer(client, name, text=asked, k=3)["guesses"] == expected
 
 
+def test_another_language():
+    with TestClient(application(lmkit.load("german"), {}), "http://localhost") as client:
+        assert (
+            answer(client, "correct", text="Die Regierugn tagt.")["text"] == "Die Regierung tagt."
+        )
+        assert answer(client, "suggest", text="Die Regieru")["guesses"][0]["text"] == "Regierung"
+
+
 @pytest.mark.parametrize(
     ("path", "text"), [("predict", "what the"), ("fill", "what the _ is this")]
 )
