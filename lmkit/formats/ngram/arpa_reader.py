@@ -9,15 +9,15 @@ import numpy as np
 
 from lmkit.engine.chain.backoff import SMALLEST_LOG, BackoffTable, from_log10
 from lmkit.formats.ngram import stray_bytes
-from lmkit.formats.ngram.arpa_words import WordIndex, find_word
+from lmkit.formats.ngram.arpa_words import find_word, padded
 from lmkit.formats.ngram.ngram_lists import LARGEST_LOG_PROBABILITY, NgramList, build_table
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.files import HEAD, Location
-from lmkit.runtime.kernels import kernel, leaf
+from lmkit.runtime.kernels import kernel, leaf, signed
 from lmkit.runtime.parallel.threads import in_order, in_parallel, pieces
 from lmkit.runtime.progress import log, progress
 from lmkit.text.tokens import chunks
-from lmkit.text.tokens.chunks import END, FIRST_WORD, START, UNKNOWN
+from lmkit.text.tokens.chunks import END, FIRST_WORD, START, UNKNOWN, Strings
 from lmkit.text.tokens.vocabulary import MARKS, Vocabulary
 
 LOG_UNLISTED = -100.0  # what KenLM gives the unknown word if a file has none
@@ -120,7 +120,7 @@ class _ArpaFile:
             self.data[stop : stop + 1].strip()
         )
 
-    def vocabulary(self, start: int, stop: int) -> tuple[Vocabulary, WordIndex]:
+    def vocabulary(self, start: int, stop: int) -> tuple[Vocabulary, Strings]:
         """The vocabulary, and the same with its unknown word spelled as the file spells it."""
         listed = set(re.findall(rb"(?m)^[ \t]*\S+[ \t]+(\S+)", self.data[start:stop]))
         unknown = "<UNK>" if b"<UNK>" in listed and b"<unk>" not in listed else "<unk>"
@@ -128,9 +128,9 @@ class _ArpaFile:
         self.has_stray_bytes = stray_bytes.notice(words, self.location)
         vocabulary = Vocabulary.of(words)
         spelled = vocabulary if unknown == MARKS[0] else Vocabulary.of(words, unknown=unknown)
-        return vocabulary, WordIndex.of(spelled.strings)
+        return vocabulary, padded(spelled.strings)
 
-    def ngrams(self, words: WordIndex, length: int, count: int, start: int, stop: int) -> NgramList:
+    def ngrams(self, words: Strings, length: int, count: int, start: int, stop: int) -> NgramList:
         def parse(ends: tuple[int, int]) -> NgramList:
             text = self.bytes[ends[0] : ends[1]]
             if self.has_stray_bytes:
@@ -227,12 +227,12 @@ def _number(data: np.ndarray, at: int) -> tuple[float, int]:
 
 @leaf
 def _parse_line(
-    words: WordIndex, data: np.ndarray, at: int, ids: np.ndarray, logs: np.ndarray
+    words: Strings, data: np.ndarray, at: int, above: np.ndarray, ids: np.ndarray, logs: np.ndarray
 ) -> int:
-    """Where the line at a place ends, or -1 if it is bad."""
+    """Where a line ends, or -1 if it is bad. In a sorted file, words often repeat those `above`."""
     logs[0], at = _number(data, at)
     for column in range(len(ids)):
-        word, stop = find_word(words, data, at)
+        word, stop = find_word(words, data, at, signed(above[column]))
         if word < 0:
             return -1
         ids[column], at = word, _skip_blanks(data, stop)
@@ -243,16 +243,17 @@ def _parse_line(
 
 
 @kernel
-def _parse(words: WordIndex, data: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray, int]:
+def _parse(words: Strings, data: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray, int]:
     """The words and the two logs of each line, and the place of the first bad line, or -1."""
     lines = 1
     for i in range(len(data)):
         lines += data[i] == _NEWLINE
     ids, logs = np.empty((lines, length), np.uint32), np.zeros((lines, 2))
+    ids[0] = UNKNOWN
     count, at = 0, _skip_blanks(data, 0)
     while at < len(data):
         if data[at] != _NEWLINE:
-            after = _parse_line(words, data, at, ids[count], logs[count])
+            after = _parse_line(words, data, at, ids[max(count - 1, 0)], ids[count], logs[count])
             if after < 0:
                 return ids, logs, at
             count, at = count + 1, after
