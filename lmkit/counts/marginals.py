@@ -45,9 +45,11 @@ def fitted(table: BackoffTable, frequency: np.ndarray) -> BackoffTable:
 @leaf
 def as_context(table: BackoffTable, frequency: np.ndarray, node: int) -> float:
     """How often a word follows an n-gram. After a sentence's end, the next starts afresh."""
-    if node == START + 1:
-        return frequency[END + 1]
-    return 1.0 if node == ROOT else frequency[node] * (last_word(table.trie, node) != END)
+    if node == ROOT:
+        return 1.0
+    if last_word(table.trie, node) == END:
+        return 0.0
+    return float(np.float64(frequency[END + 1 if node == START + 1 else node]))
 
 
 @kernel

@@ -19,7 +19,7 @@ def keep_best(heap: list[Any], k: int, entry: tuple[Any, ...]) -> float:
     heapq.heappush(heap, entry)
     if len(heap) > k:
         heapq.heappop(heap)
-    return heap[0][0] if len(heap) == k else 0.0
+    return float(np.float64(heap[0][0])) if len(heap) == k else 0.0
 
 
 @kernel

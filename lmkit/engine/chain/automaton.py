@@ -102,15 +102,6 @@ def next_state(automaton: Automaton, state: int, word: int) -> tuple[float, int]
     return probability, node
 
 
-@overrides(machine.step, Automaton)
-@leaf
-def _as_machine(
-    automaton: Automaton, before: np.ndarray, word: int, after: np.ndarray, _least: float
-) -> tuple[float, int]:
-    probability, after[0] = next_state(automaton, before[0], word)
-    return math.log(probability), word + 1
-
-
 class Contexts(NamedTuple):
     """The table as a machine that is ready at once, as it needs no links to suffixes.
 

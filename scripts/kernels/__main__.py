@@ -1,7 +1,7 @@
 """Checks that every kernel gives the same bits when it is interpreted as when it is compiled.
 
 The examples of `lmkit prepare` are run, and each call of a kernel is made in both ways. A kernel
-that no such call reaches also fails the check: give it an example there, or in `rarer_examples` here.
+that no such call reaches also fails the check: give it an example there, or in `rare_calls`.
 """
 
 import contextlib
@@ -24,11 +24,15 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher, OmittedArg
 
 import lmkit
-from lmkit.cli import run
+from lmkit.cli import commands
 from lmkit.cli.upkeep import warm_up
 from lmkit.runtime import kernels
 from lmkit.runtime.compiler import interpreter, tiering
 from lmkit.runtime.handles import Handle
+from lmkit.runtime.progress import log
+
+from . import rare_calls
+from .widening import widened_variables
 
 # For each kernel and signature in each part. Turns of loops stand for time, so that runs are alike.
 MOST_CALLS, MOST_TURNS = 30, 100_000
@@ -135,7 +139,7 @@ def divert(comparison: Comparison) -> None:
     def entry_point(kernel: Any, examples: tuple[Any, ...], *first: Any) -> Any:
         kinds = (*first, *examples)
         call = partial(comparison, kernel, tuple(map(numba.typeof, kinds)))
-        return lambda *arguments: call(*tiering._unboxed((*first, *arguments), kinds))
+        return partial(lambda *arguments: call(*tiering._unboxed(arguments, kinds)), *first)
 
     Dispatcher._insert = lambda *_: None
     tiering._is_due, tiering._attempt = lambda *_: False, comparison
@@ -154,26 +158,23 @@ def every_kernel() -> list[Any]:
     return [each for each in found if each.__module__.startswith("lmkit.")]
 
 
-def rarer_examples() -> None:
-    """Reach the kernels that only Python's interface or large inputs do."""
-
-
 def main() -> None:
     os.environ["LMKIT_THREADS"] = "1"
+    log.disabled = True
     divert(comparison := Comparison())
-    with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO())):
-        for part in warm_up.PARTS:
-            comparison.calls.clear()
-            comparison.turns.clear()
-            if run(["prepare", "--part", part]):
-                sys.exit(f"the examples of {part} failed")
-        rarer_examples()
-    functions = [kernel.py_func for kernel in every_kernel()]
-    faults = {each: "was never compared" for each in functions if each not in comparison.compared}
-    faults |= comparison.faults
+    everything = every_kernel()
+    prepared = [partial(warm_up.run_part, part, commands) for part in warm_up.PARTS]
+    for example in *prepared, *rare_calls.EXAMPLES:
+        comparison.calls.clear()
+        comparison.turns.clear()
+        with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO())):
+            example()
+    left_out = {kernel.py_func for kernel in everything} - comparison.compared
+    faults = dict.fromkeys(left_out, "was never compared") | comparison.faults
+    faults |= widened_variables(everything)
     for line in sorted(f"{each.__module__}.{each.__name__} {why}" for each, why in faults.items()):
         print(line)
-    print(f"{len(functions) - len(faults)} of {len(functions)} kernels agree.")
+    print(f"Compared {len(everything) - len(left_out)} of {len(everything)} kernels.")
     sys.exit(bool(faults))
 
 
