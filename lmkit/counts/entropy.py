@@ -1,4 +1,9 @@
-"""Ranks a table's n-grams by the relative entropy that dropping each would cost (Stolcke, 1998)."""
+"""Ranks a table's n-grams by the relative entropy that dropping each would cost (Stolcke, 1998).
+
+The standard form suits Kneser-Ney models badly, so this one differs in three ways. A context is
+weighted by how often the model would generate it, and not by the chain rule. A rare n-gram's cost
+is discounted. The probabilities that remain are fitted again, to preserve those frequencies.
+"""
 
 import math
 

@@ -45,7 +45,7 @@ def run(bench: Bench) -> None:
         report(f"keystroke savings, {k} suggestions", f"{saved:.1f}%", "", verdict(saved, target))
     texts = [as_typed(each.prose) for each in documents(bench.data)[::EVERY_DOCUMENT]]
     saved = savings(keyboard, texts, 3)
-    report("the same with 3, whole documents", f"{saved:.1f}%", "", verdict(saved, 56))
+    report("the same with 3, whole documents", f"{saved:.1f}%", "", verdict(saved, 59.7))
     found = survival(keyboard, lines)
     report("top 3 at the last letter, 10% wrong keys", f"{found:.1f}%", "", verdict(found, 90))
     lost, places = losses(keyboard, lines)

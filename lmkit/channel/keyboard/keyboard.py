@@ -155,7 +155,8 @@ class Keyboard:
         if not caret.is_in_prose:
             return []
         guesses = self.suggest(before + caret.tail, k + bool(after))
-        if caret.tail and self.repertoire.entry(caret.tail):  # a word itself, so it is never lost
+        # If the letters after the caret are a word by themselves, a guess must contain them.
+        if caret.tail and self.repertoire.entry(caret.tail):
             guesses = [guess for guess in guesses if fold(caret.tail) in fold(guess.text)]
         if self._opens_sentence(before):
             guesses = [Guess(self._in_case_of("X", text), p) for text, p in guesses]
@@ -192,7 +193,8 @@ class Keyboard:
     ) -> list[_Word]:
         """The likeliest words, by P(word | the text so far) P(keystrokes | word)."""
         step, new, _, neural = self._next_word(transcript, history)
-        is_short = len(letters) <= 1 and not keys  # these fit most words, and there are few of them
+        # A prefix of up to one letter is slow to search and often recurs, so it is cached.
+        is_short = len(letters) <= 1 and not keys
         evidence = self._short(letters) if is_short else self._evidence(letters, keys)
         likelihood, unmodelled = evidence.without(excluded)
         unknown, size = float(likelihood[UNKNOWN]), len(likelihood)

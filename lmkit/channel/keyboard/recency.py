@@ -19,7 +19,8 @@ from lmkit.models.language_model import Guess
 from lmkit.text.tokens.chunks import END, FIRST_WORD, START, UNKNOWN
 from lmkit.text.tokens.tokenizer import composed, fold
 
-# By the length of the context. Fitted by likelihood; see docs/typing.md.
+# One for each length of context. These and RECENT maximize the likelihood of 24 documents of
+# `files.train`, and of 1,000 sentences of `web` and `jfleg`.
 SMOOTHINGS = [
     Smoothing(0.08, 0.0, 90.0),
     Smoothing(1.0, 5.6, 5.6),
@@ -27,11 +28,12 @@ SMOOTHINGS = [
     Smoothing(1.0, 2.4, 0.0),
 ]
 RECENT, RECENT_WORDS = Smoothing(0.32, 3.0, 200.0), 100
-AFTER_MARK = Smoothing(1.0, 5.6, 60.0)  # that `Hello.` opened one sentence says little of the next
+# Not fitted. It is weak because what followed one full stop says little about the next.
+AFTER_MARK = Smoothing(1.0, 5.6, 60.0)
 LONGEST_TEXT = 200_000  # characters; past it the start jumps by half, so that rereading is rare
-MOST_TEXTS = 8  # that are followed at a time
+MOST_TEXTS = 8  # whose counts are kept between calls
 NEW = -1  # in place of a token: the word needs a state of its own
-DOUBTED = -2  # so does this one, but it may be a slip or a secret until it is used again
+DOUBTED = -2  # as NEW, but offered only from its second use, since it may be a slip or a secret
 
 _CHUNKS = re.compile(r"\S+|\n[ \t\r]*\n")
 _ENDS_SENTENCE = re.compile(r"[.!?…][\"'”’»)\]*]{0,8}\Z|\n")
@@ -80,7 +82,7 @@ class Transcript:
         self.text, self.cache = "", Cache(SMOOTHINGS)
         self.next_word: NextWord | None = None  # kept while that word is typed
         self.states = [START]
-        self.ends = [0]  # of each state: how much of the text it depends on
+        self.ends = [0]  # for each state, the length of the text that was read to find it
         # Of each new word, by its state: how it was to be written after each of its uses.
         self.forms = [[form] for form in learned.new]
         self.new = {fold(form): learned.size + i for i, form in enumerate(learned.new)}

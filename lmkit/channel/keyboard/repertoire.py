@@ -15,7 +15,8 @@ from lmkit.runtime.kernels import read_only
 from lmkit.text.tokens.chunks import UNKNOWN
 from lmkit.text.tokens.tokenizer import composed, fold
 
-SLIP_COST = 1.5  # added to each rule's, since rules were learned from misspelled words alone
+# Added to the cost of every slip: the rules were learned from typos alone, but most words have none.
+SLIP_COST = 1.5
 _NUMBERED = re.compile(r"^(?=.*\d)[^\W_]+(?:[.-][^\W_]+)*$", re.MULTILINE)
 
 

@@ -29,9 +29,11 @@ LONGEST_TEXT = 1000  # characters
 # are so uneven that `cat` would then be read as a slip for the `car` of a popular entry.
 AS_TYPED = 30.0
 FEWEST_MISTYPED = 3  # letters of a begun word; fewer are a slip away from too many others
-SHORT, ONE_SLIP = 4, TYPING._replace(cost=5.0)  # letters, and the search for such a word
-OPTIONS, READINGS = 5, 3  # for each finished word, and for all of them together
-RESPACINGS = 8  # that are tried
+SHORT = 4  # a word of up to so many letters may have only one slip
+ONE_SLIP = TYPING._replace(cost=5.0)
+OPTIONS = 5  # corrections that are tried for each finished word
+READINGS = 3  # of all the finished words together; only these are completed
+RESPACINGS = 8  # the most ways to add or drop a space that are tried
 UNLIKELY = 0.02  # of the best entry's probability. Below it, a guess is worse than an empty row
 
 
@@ -95,7 +97,7 @@ class SearchBox:
             best = Query(chain, evidence, Best(2 * k)).run()
         except ImpossibleEvidenceError:
             return []
-        # All in one array: a call takes longer than an entry does.
+        # One call for all the entries, as calling a kernel costs more than scoring one.
         sentences = [[START, *states.values()] for states, _ in best]
         lengths = chain.factors(np.array([t for each in sentences for t in each], np.int32))[1]
         stored, literal = iter(lengths.tolist()), list(map(self._token, typed.finished))
@@ -135,7 +137,7 @@ class SearchBox:
             options = {self.lexicon.fields(number)[0]: 10**-cost for _, number, cost in similar}
         if (token := self._token(word)) == UNKNOWN:
             return options | {UNKNOWN: self._as_new(word)}
-        is_slip = word.isalpha() and not self.repertoire.entry(word)  # of the log's own
+        is_slip = word.isalpha() and not self.repertoire.entry(word)  # a typo in the log
         return options | {token: 1.0 if is_slip else AS_TYPED}
 
     def _likelihood(self, begun: str) -> np.ndarray:
