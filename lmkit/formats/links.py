@@ -21,7 +21,7 @@ from lmkit.text.tables.layout import (
     find_layout,
     require_columns,
 )
-from lmkit.text.tables.reader import sample, uncommented, width_error
+from lmkit.text.tables.reader import sample, uncommented, unfenced, width_error
 from lmkit.text.tables.rows import DELIMITERS, SPACES, as_weights, is_number
 from lmkit.text.tables.schema import WEIGHT, WEIGHTS, Choice, Schema, lookalike
 from lmkit.text.tokens.numbering import Numbering
@@ -162,10 +162,10 @@ def _blocks(location: Location, encoding: str | None) -> Iterator[tuple[int, str
                         f"{name}, line {line + 1}: over {LONGEST_LINE:,} characters long; "
                         "give one link on each line"
                     )
-                yield line, whole + newline
+                yield line, unfenced(whole) + newline
                 line += whole.count("\n") + 1
                 pending, size = [rest], len(rest)
-    yield line, "".join([*pending, "\n"])
+    yield line, unfenced("".join([*pending, "\n"]))
 
 
 def _parse(

@@ -54,6 +54,7 @@ def test_every_dress(read, delimiter, width, opening, header):
         (",u,v,weight\n0,a,b,2\n", [("a", "b", 2)]),
         ("| from | to |\n|:--|---|\n| a | b |\n", [("a", "b")]),
         ("from,to\na,b\nfrom,to\nb,c\n", [("a", "b"), ("b", "c")]),
+        ("```csv\nfrom,to\na,b\n```", [("a", "b")]),
         ("followee,follower\nann,bob\n", [("bob", "ann")]),
         ("Links from A to B\na b\nb c\n", [("a", "b"), ("b", "c")]),
         ("src_1,dst_1\nsrc_2,dst_2\n", [("src_1", "dst_1"), ("src_2", "dst_2")]),

@@ -48,8 +48,7 @@ def read_table(source: Any, schema: Schema, encoding: str | None = None) -> Tabl
         return Table(frames.NAME, schema, layout, range(1, count + 1), columns)
     name, text = files.describe(source), decoding.read_text(source, encoding)
     text = _PADDED.sub(r"\1", text) if '" ' in text else text
-    text = re.sub(r"(?m)^```\w*$", "", text)  # as when pasted from Markdown
-    lines = list(uncommented(text.split("\n"), schema))
+    lines = list(uncommented(unfenced(text).split("\n"), schema))
     layout = find_layout(sample(iter(lines)), name, schema)
     quotes = has_quoting(lines[layout.start :], layout.delimiter, is_all=True)
     numbers, rows = [], []
@@ -67,6 +66,11 @@ def read_table(source: Any, schema: Schema, encoding: str | None = None) -> Tabl
         column: [row[at] if at < len(row) else "" for row in rows] for column, at in places.items()
     }
     return Table(name, schema, layout, numbers, columns)
+
+
+def unfenced(text: str) -> str:
+    """Blank in place of the fences around a table that was pasted from Markdown."""
+    return re.sub(r"(?m)^```\w*$", "", text) if "`" in text else text
 
 
 def uncommented(lines: Iterable[str], schema: Schema) -> Iterator[str]:
