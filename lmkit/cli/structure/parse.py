@@ -1,6 +1,7 @@
 """`lmkit parse`: parses sentences, and trains grammars."""
 
 import dataclasses
+import importlib
 import itertools
 import json
 import sys
@@ -102,6 +103,8 @@ def _parse_all(
     """In a file or a stream, a sentence that is too long is skipped, and fails the run at the end."""
     from lmkit.models.grammar.model import SentenceTooLongError
 
+    if style == "drawing":
+        _import_nltk_quickly()
     refused = 0
     for number, sentence in enumerate(_sentences(text, pretokenized), 1):
         if number > 1 and style == "drawing":
@@ -119,6 +122,17 @@ def _parse_all(
                 options.write_lines([json.dumps({"error": str(error)}) if style == "json" else ""])
     if refused:
         raise LmkitError(f"{refused:,} of {number:,} sentences could not be parsed, being too long")
+
+
+def _import_nltk_quickly() -> None:
+    """NLTK draws the trees. It would spend a second on libraries that it can do without."""
+    unused = {"scipy.sparse", "scipy.stats", "sklearn"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]  # None fails an import
+    try:
+        importlib.import_module("nltk")
+    finally:
+        for name in unused:
+            del sys.modules[name]
 
 
 def _sentences(text: Input, pretokenized: bool) -> Iterator["Written"]:

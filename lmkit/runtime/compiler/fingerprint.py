@@ -21,13 +21,15 @@ from numba.core.dispatcher import Dispatcher
 from lmkit.runtime import handles, lowering
 from lmkit.runtime.overriding import OVERRIDES, Overridable
 
+_PLAIN = str, int, float, complex, bytes, np.generic, np.dtype, enum.Enum
+
 
 def fingerprint(kernel: Dispatcher, signature: Iterable[types.Type]) -> int:
     """Of a kernel, of the kernels and constants that it uses, of its argument types and of Numba."""
-    digest = xxhash.xxh3_64(_compiler())
-    for fact in _facts((kernel, *signature), names=(), seen=set()):
-        digest.update(fact if isinstance(fact, bytes) else repr(fact).encode())
-    return digest.intdigest()
+    facts: list[Any] = [_compiler()]
+    _describe((kernel, *signature), (), set(), facts)
+    written = [fact if isinstance(fact, bytes) else repr(fact).encode() for fact in facts]
+    return xxhash.xxh3_64_intdigest(b"".join(written))
 
 
 @cache
@@ -35,19 +37,19 @@ def _compiler() -> bytes:
     return f"{numba.__version__} {np.__version__}".encode() + Path(lowering.__file__).read_bytes()
 
 
-def _facts(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[Any]:
-    """What describes a value in every process alike. `names` are those its user may ask of it."""
-    yield type(value).__name__
-    if isinstance(value, np.ndarray):
-        yield from (value.dtype, value.shape, value.tobytes())
+def _describe(value: Any, names: tuple[str, ...], seen: set[Any], facts: list[Any]) -> None:
+    """Append what describes a value in every process alike. Its user may ask `names` of it."""
+    facts.append(type(value).__name__)
+    if isinstance(value, _PLAIN):
+        facts.append(repr(value))
+    elif isinstance(value, np.ndarray):
+        facts += value.dtype, value.shape, value.tobytes()
     elif isinstance(value, (set, frozenset)):
-        yield sorted(map(repr, value))
-    elif isinstance(value, (int, float, complex, str, bytes, np.generic, np.dtype, enum.Enum)):
-        yield repr(value)
+        facts.append(sorted(map(repr, value)))
     else:
         names = _names(value) if isinstance(value, FunctionType) else names
         for part in _parts(value, names, seen):
-            yield from _facts(part, names, seen)
+            _describe(part, names, seen, facts)
 
 
 def _parts(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterable[Any]:

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 from functools import partial
 from pathlib import Path
@@ -90,3 +91,11 @@ def test_a_long_sentence_is_refused_and_the_others_are_parsed(parse):
 )
 def test_mistakes(parse, arguments, message):
     assert message in parse(arguments, status=2).err
+
+
+def test_drawing_does_not_wait_for_statistics_nor_keep_them_out():
+    program = (
+        "import sys; from lmkit.cli import run; assert not run(['parse', 'Dogs bark.']);"
+        "assert 'scipy.stats' not in sys.modules; import scipy.stats"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
