@@ -116,6 +116,8 @@ def agree(expected: Any, found: Any, is_exact: bool) -> bool:
     expected, found = np.asarray(expected), np.asarray(found)
     if (expected.dtype, expected.shape) != (found.dtype, found.shape):
         return False
+    if names := expected.dtype.names:  # the padding between fields may hold anything
+        return all(agree(expected[name], found[name], is_exact) for name in names)
     wanted, got = (np.frombuffer(each.tobytes(), np.uint8) for each in (expected, found))
     if is_exact or expected.dtype.kind != "f":
         return bool(np.all((wanted == got) | (wanted == UNWRITTEN)))
