@@ -4,8 +4,8 @@ import numba
 import numpy as np
 import pytest
 
-from kernels.__main__ import Comparison
-from kernels.widening import widened_variables
+from interpreting.__main__ import Comparison
+from interpreting.widening import widened_variables
 from lmkit.runtime.compiler.tiering import tiered
 
 

@@ -1,0 +1,1 @@
+"""Checks that kernels answer alike, interpreted or compiled. Run `python -m scripts.interpreting`."""

@@ -1,1 +1,0 @@
-"""Checks that kernels answer alike, interpreted or compiled. Run `python -m scripts.kernels`."""
