@@ -9,6 +9,14 @@ tokenizers = pytest.importorskip("tokenizers")
 SIZES = {
     "llama": {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2},
     "gpt2": {"n_embd": 16, "n_head": 2},
+    "mistral": {
+        "hidden_size": 16,
+        "intermediate_size": 16,
+        "num_attention_heads": 2,
+        "num_key_value_heads": 2,
+        "sliding_window": 5,
+    },
+    "bloom": {"hidden_size": 16, "n_head": 2},
     "mamba": {"hidden_size": 16, "state_size": 4},
 }
 

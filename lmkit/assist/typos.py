@@ -11,7 +11,7 @@ from string import ascii_lowercase
 import numpy as np
 
 from lmkit.channel.corrector.corrector import Corrector
-from lmkit.channel.corrector.features import NAMES, Weights
+from lmkit.channel.corrector.evidence.features import NAMES, Weights
 from lmkit.channel.lexicon.edit_model import EditModel, english_edits
 from lmkit.channel.lexicon.language import Language, token_surprisals
 from lmkit.channel.lexicon.search import Beam
@@ -44,6 +44,9 @@ class TypoReader(Corrector):
         for language in languages:
             language.lexicon = language.lexicon.only_modelled()
         return languages
+
+    def _context(self, language: Language) -> None:
+        """A query is no sentence."""
 
     def read(self, words: list[str]) -> list[str]:
         text = " ".join(words)

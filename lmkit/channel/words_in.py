@@ -22,15 +22,19 @@ _CASELESS_LETTER = "ǀ"
 _AS_LETTERS = dict.fromkeys(map(ord, "0123456789"), _CASELESS_LETTER)
 
 
-def spans(chunk: str, digits: str = "") -> list[tuple[int, int]]:
-    """Where its words start and stop. `digits` may be misread letters, as in `wi11`."""
+def spans(chunk: str, digits: str = "", brands: tuple[str, ...] = ()) -> list[tuple[int, int]]:
+    """Where its words start and stop.
+
+    `digits` may be misread letters, as in `wi11`. `brands` are starts with a capital inside them.
+    """
     if (word := chunk.rstrip(",.")).isalpha() and (len(word) > 4 or word == chunk):
-        return [(0, len(word))] if _is_plain(word) else []  # as the pattern would, but sooner
+        # As the pattern would, but sooner.
+        return [(0, len(word))] if _is_plain(word, brands) else []
     masked = chunk.translate(dict.fromkeys(map(ord, digits), _CASELESS_LETTER)) if digits else chunk
     if len(chunk) > LONGEST_CHUNK or not _PROSE.fullmatch(masked) or _ROMAN_LABEL.fullmatch(chunk):
         return []
     found = (word.span() for word in _WORDS.finditer(masked))
-    return [(start, stop) for start, stop in found if _is_plain(chunk[start:stop])]
+    return [(start, stop) for start, stop in found if _is_plain(chunk[start:stop], brands)]
 
 
 def digits_as_letters(chunk: str) -> str:
@@ -38,13 +42,14 @@ def digits_as_letters(chunk: str) -> str:
     return chunk.translate(_AS_LETTERS)
 
 
-def _is_plain(word: str) -> bool:
+def _is_plain(word: str, brands: tuple[str, ...]) -> bool:
     """Capitals inside a word, as in `camelCase` or `URLs`, are meant."""
     if not word.isalpha() and (
         not any(map(str.isalpha, word)) or _NUMBER_WITH_SUFFIX.fullmatch(word)
     ):
         return False
-    return len(word) <= LONGEST_WORD and (word.isupper() or word[1:] == word[1:].lower())
+    tail = word[len(next(filter(word.startswith, brands), word[0])) :]
+    return len(word) <= LONGEST_WORD and (word.isupper() or tail == tail.lower())
 
 
 def with_apostrophes_of(typed: str, form: str, is_typeset: bool = False) -> str:

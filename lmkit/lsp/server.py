@@ -205,10 +205,9 @@ def _actions(ls: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
             continue
         for rank, text in enumerate(problem.suggestions):
             edit = ls.edit(uri, diagnostic.range, text)
-            actions.append(
-                lsp.CodeAction(f'Change to "{text}"', FIX, [diagnostic], not rank, edit=edit)
-            )
-        if " " not in problem.word:
+            title = f'Change to "{text.strip()}"' if text else f'Remove "{problem.word.strip()}"'
+            actions.append(lsp.CodeAction(title, FIX, [diagnostic], not rank, edit=edit))
+        if problem.may_be_accepted:
             title = f'Add "{problem.word}" to the project\'s words'
             command = lsp.Command(title=title, command=ADD_WORD, arguments=[uri, problem.word])
             actions.append(lsp.CodeAction(title, FIX, [diagnostic], command=command))

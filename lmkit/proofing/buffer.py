@@ -103,7 +103,7 @@ class Buffer:
         page = pages[str(self.path)] = Page.of(document, corrector)
         self.evidence = Evidence(corrector, [page], [p for p in pages.values() if p is not page])
         self.slips = self.evidence.slips_in(0)
-        query = corrector.pose_prose(self.prose, self.evidence.cache, page.scanned)
+        query = corrector.pose_prose(self.text, self.prose, self.evidence.cache, page.scanned)
         answer = query.run()
         self.findings = self.evidence.unexplained(corrector.decide(self.text, query, answer))
         names, shares = [each.name for each in corrector.languages], language_shares(query, answer)
@@ -170,7 +170,7 @@ class Buffer:
         )
 
     def _in_block(self, text: str, prose: str) -> list[Finding]:
-        query = self.evidence.corrector.pose_prose(prose, self.evidence.cache)
+        query = self.evidence.corrector.pose_prose(text, prose, self.evidence.cache)
         query = replace(query, network=self.network)
         return self.evidence.unexplained(self.evidence.corrector.decide(text, query, query.run()))
 

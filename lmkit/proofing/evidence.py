@@ -12,16 +12,16 @@ import numpy as np
 from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.coverage import language_shares
 from lmkit.channel.corrector.decision import Finding
-from lmkit.channel.corrector.features import OPTION
-from lmkit.channel.corrector.options import cache_of
-from lmkit.channel.corrector.scanner import Scanned, word_key
+from lmkit.channel.corrector.evidence.features import OPTION
+from lmkit.channel.corrector.evidence.options import cache_of
+from lmkit.channel.corrector.evidence.scanner import Scanned, word_key
 from lmkit.channel.corrector.verdicts import REJECTED
+from lmkit.channel.lexicon.usage import english_usage
 from lmkit.proofing.documents import Document
 from lmkit.proofing.report import CODE, MISSPELLED, NAME, PROSE, Problem
 from lmkit.proofing.words import slips
 from lmkit.proofing.words.cutting import IN_PROSE, JOINED, Words
 from lmkit.proofing.words.tally import Tally, Use
-from lmkit.proofing.words.usage import english_usage
 from lmkit.runtime.files import Location
 
 OFTEN = 4  # uses
@@ -78,7 +78,7 @@ class Evidence:
         text, prose = page.document.file.text, page.document.prose.text
         if not page.scanned.tokens["is_word"].any():
             return []
-        query = self.corrector.pose_prose(prose, self.cache, page.scanned)
+        query = self.corrector.pose_prose(text, prose, self.cache, page.scanned)
         answer = query.run()
         self.shares[page.document.file.location] = language_shares(query, answer)
         return self.unexplained(self.corrector.decide(text, query, answer))

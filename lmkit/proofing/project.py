@@ -20,7 +20,7 @@ from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.parallel.threads import in_order, thread_count
 from lmkit.runtime.progress import log
 
-PROBABLE = 0.2  # the default confidence of `check`: a report costs less than a wrong edit
+PROBABLE = 0.25  # the default confidence of `check`: a report costs less than a wrong edit
 MOST_EVIDENCE = 4_000_000  # bytes, of the files that are read only for their words
 MOST_NAMED = 3  # files, in a notice
 MOST_NEIGHBOURS = 20_000  # files, among which those are chosen

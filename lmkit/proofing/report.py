@@ -36,11 +36,25 @@ class Problem(NamedTuple):
     uses: int = 1  # those that it stands for
 
     @property
+    def is_repeat(self) -> bool:
+        """Then `word` has the space that goes with it, and the first suggestion is empty."""
+        return self.suggestions[:1] == [""]
+
+    @property
+    def may_be_accepted(self) -> bool:
+        """Whether it is about one word, rather than a pair, a repeat or a gap before the word."""
+        is_gap = any(each.endswith(f" {self.word}") for each in self.suggestions[:1])
+        return not (" " in self.word or self.is_repeat or is_gap)
+
+    @property
     def message(self) -> str:
-        advice = f" -> {', '.join(self.suggestions)}" if self.suggestions else ""
+        if self.is_repeat:
+            return f"{self.word.strip()} (repeated word)"
+        offers = [each.strip() for each in self.suggestions if each]
+        advice = f" -> {', '.join(offers)}" if offers else ""
         notes = [f"{self.kind} word"] * (self.kind != MISSPELLED)
         notes += ["in the path"] * (self.place == NAME) + [f"{self.uses} times"] * (self.uses > 1)
-        return self.word + advice + f" ({', '.join(notes)})" * bool(notes)
+        return self.word.strip() + advice + f" ({', '.join(notes)})" * bool(notes)
 
 
 def problems(

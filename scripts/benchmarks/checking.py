@@ -1,9 +1,10 @@
-"""`lmkit check`, `correct --in-place` and the editor, on real projects, beside codespell and typos.
+"""`lmkit check`, `correct --in-place` and the editor, on real projects, beside their peers.
 
 What is reported or edited in the clean files goes to `checking-*.tsv` in the work folder. Those
 that were read and found to be real typos are in `checking-labels.tsv`. Any other counts as wrong.
 """
 
+import bisect
 import itertools
 import json
 import re
@@ -12,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import tarfile
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -20,6 +22,8 @@ from typing import NamedTuple
 import lmkit
 from benchmarks import spelling_sets, structure
 from benchmarks.harness import LMKIT, Bench, compare, medians, report, seconds, verdict
+from lmkit.channel.lexicon.dictionary import english_dictionary
+from lmkit.channel.lexicon.words import LISTED
 from lmkit.proofing import report as forms
 from lmkit.proofing.buffer import Buffer, Workspace
 from lmkit.proofing.formats import format_of
@@ -27,8 +31,20 @@ from lmkit.proofing.policy import CERTAIN
 from lmkit.proofing.project import PROBABLE, Run
 from lmkit.proofing.rewriting import proposals
 from lmkit.proofing.settings import Settings
+from lmkit.text.tokens.tokenizer import fold
 
 LABELS = Path(__file__).with_name("checking-labels.tsv")
+REAL_WORD, FALSE = "real-word typos", "false findings in 10,000 words"
+TARGETS = {
+    ("check", FALSE): {"at_most": 0.8},
+    ("check", "typos found, %"): {"at_least": 73},
+    ("check", f"{REAL_WORD} found, %"): {"at_least": 35},
+    ("check", "doubled found, %"): {"at_least": 95},
+    ("check", "dropped found, %"): {"at_least": 20},
+    ("in-place", FALSE): {"at_most": 0.3},
+    ("in-place", "first suggestion right, %"): {"at_least": 48},
+}
+_WORD = re.compile(r"\w+(?:['’]\w+)*")
 
 
 class Found(NamedTuple):
@@ -80,6 +96,20 @@ def _typos(folder: Path) -> Iterator[Found]:
             yield Found(Path(each["path"]), each["line_num"], each["typo"], first)
 
 
+def _harper(folder: Path) -> Iterator[Found]:
+    """With its default rules, which cover style too. It reads every file as Markdown."""
+    paths = sorted(filter(Path.is_file, folder.rglob("*")))
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = [shutil.copy(path, f"{scratch}/{n}.md") for n, path in enumerate(paths)]
+        printed = output(_program("harper"), "lint", "--format", "json", *copies)
+    for file in json.loads(printed):
+        for each in file["lints"]:
+            first = re.search("“(.*)”|$", "".join(each["suggestions"][:1]))[1] or ""
+            yield Found(
+                paths[int(Path(file["file"]).stem)], each["line"], each["matched_text"], first
+            )
+
+
 def peers() -> dict[str, Tool]:
     """Those that are installed."""
     tools = {"codespell": _codespell, "typos": _typos}
@@ -96,21 +126,36 @@ def _lmkit(correctors: list[lmkit.Corrector], in_place: bool, folder: Path) -> I
             yield Found(Path(each["file"]), each["line"], each["word"], each["suggestions"][0])
 
 
-def _paragraphs(bench: Bench) -> list[Found]:
-    """Each typo's paragraph as a file, in a folder for its project, apart from the clean files."""
-    typos = []
-    for number, each in enumerate(spelling_sets.typo_records(bench.data, "dev")):
-        folder = bench.work / "typos.dev" / each["project"].replace("/", "-")
+class Slip(NamedTuple):
+    file: Path
+    words: set[tuple[int, str]]  # with their lines; a report on any of them finds it
+    intended: str
+    kind: str
+
+
+def _paragraphs(bench: Bench, name: str = "typos") -> list[Slip]:
+    """Each slip's paragraph as a file, in a folder for its project, apart from the clean files."""
+    found, dictionary = [], english_dictionary()
+    for number, each in enumerate(spelling_sets.typo_records(bench.data, "dev", name)):
+        folder = bench.work / f"{name}.dev" / each["project"].replace("/", "-")
         folder.mkdir(parents=True, exist_ok=True)
-        (path := folder / f"{number}.{each['format']}").write_text(each["text"] + "\n")
-        line = each["text"].count("\n", 0, each["start"]) + 1
-        typos.append(Found(path, line, each["typed"], each["intended"]))
-    return typos
+        text, start, typed = each["text"], each["start"], each["typed"]
+        (path := folder / f"{number}.{each['format']}").write_text(text + "\n")
+        words = [(start, typed)]
+        if name == "slips":
+            spans = [(word.start(), word[0]) for word in _WORD.finditer(text)]
+            place = bisect.bisect_left(spans, (start,))
+            words = spans[max(place - 1, 0) : place + 1 + bool(typed)]
+        is_real = dictionary.flags[dictionary.words.encode(fold(typed))[1]] & LISTED
+        kind = each.get("kind", REAL_WORD if is_real else "non-word")
+        lines = {(text.count("\n", 0, at) + 1, word) for at, word in words}
+        found.append(Slip(path, lines, each["intended"], kind))
+    return found
 
 
-def accuracy(bench: Bench, held_out: Callable[[], list[lmkit.Corrector]]) -> None:
-    clean, typos = _files(bench, "dev"), _paragraphs(bench)
-    words = sum(len(path.read_bytes().split()) for path in clean.rglob("*") if path.is_file())
+def accuracy(
+    bench: Bench, held_out: Callable[[], list[lmkit.Corrector]], with_peers: bool = True
+) -> None:
     reporters, editors = held_out(), held_out()
     for corrector in reporters:
         corrector.confidence = PROBABLE
@@ -119,42 +164,55 @@ def accuracy(bench: Bench, held_out: Callable[[], list[lmkit.Corrector]]) -> Non
     tools: dict[str, Tool] = {
         "check": partial(_lmkit, reporters, False),
         "in-place": partial(_lmkit, editors, True),
-        **peers(),
     }
-    labels = dict(line.rsplit("\t", 1) for line in LABELS.read_text().splitlines()[1:])
+    if with_peers:
+        tools |= peers() | ({"Harper": _harper} if _program("harper") else {})
     for name, tool in tools.items():
-        found = [each for project in sorted(clean.iterdir()) for each in tool(project)]
-        keys = [f"{f.file.relative_to(clean).as_posix()}\t{f.line}\t{f.word}" for f in found]
-        with (bench.work / f"checking-{name}.tsv").open("w") as file:
-            for key, each in zip(keys, found, strict=True):
-                line = each.file.read_text().split("\n")[each.line - 1].strip()
-                print(key, labels.get(key, "-"), each.suggestion, line, sep="\t", file=file)
-        fixes = [labels.get(key) for key in keys]
-        real = sum(map(bool, fixes))
-        wrong = sum(fix != each.suggestion for fix, each in zip(fixes, found, strict=True))
-        projects = sorted((bench.work / "typos.dev").iterdir())
-        first = {each[:3]: each.suggestion for project in projects for each in tool(project)}
-        seen = 100 * statistics.mean(typo[:3] in first for typo in typos)
-        right = 100 * statistics.mean(first.get(typo[:3]) == typo.suggestion for typo in typos)
-        counts = f"{len(found)} in all"
-        if name == "in-place":
-            rate = 1e4 * wrong / words
+        for measure, (value, note) in (_in_clean(bench, name, tool) | _found(bench, tool)).items():
+            target = TARGETS.get((name, measure))
             report(
-                "in-place: wrong edits in 10,000 words",
-                f"{rate:.2f}",
-                counts,
-                verdict(rate, at_most=0.3),
+                f"{name}: {measure}",
+                f"{value:.2f}",
+                note,
+                verdict(value, **target) if target else "",
             )
-            report("in-place: typos fixed, %", f"{right:.1f}", "", verdict(right, 48))
-            continue
-        rate, share = 1e4 * len(found) / words, 100 * real / max(len(found), 1)
-        for job, value, note, target in [
-            ("findings in 10,000 words", rate, counts, verdict(rate, at_most=4)),
-            ("of those real, %", share, "", verdict(share, 50)),
-            ("typos found, %", seen, "", verdict(seen, 65)),
-            ("first suggestion right, %", right, "", verdict(right, 60)),
-        ]:
-            report(f"{name}: {job}", f"{value:.2f}", note, target * (name == "check"))
+
+
+def _in_clean(bench: Bench, name: str, tool: Tool) -> dict[str, tuple[float, str]]:
+    clean = _files(bench, "dev")
+    words = sum(len(path.read_bytes().split()) for path in clean.rglob("*") if path.is_file())
+    labels = dict(line.rsplit("\t", 1) for line in LABELS.read_text().splitlines()[1:])
+    found = [each for project in sorted(clean.iterdir()) for each in tool(project)]
+    keys = [f"{f.file.relative_to(clean).as_posix()}\t{f.line}\t{f.word.strip()}" for f in found]
+    with (bench.work / f"checking-{name}.tsv").open("w") as file:
+        for key, each in zip(keys, found, strict=True):
+            line = each.file.read_text().split("\n")[each.line - 1].strip()
+            print(key, labels.get(key, "-"), each.suggestion, line, sep="\t", file=file)
+    false = sum(key not in labels for key in keys)
+    return {FALSE: (1e4 * false / words, f"{false} of {len(found)} findings")}
+
+
+def _found(bench: Bench, tool: Tool) -> dict[str, tuple[float, str]]:
+    typos, slips = _paragraphs(bench), _paragraphs(bench, "slips")
+    first = {
+        (each.file, each.line, word): each.suggestion
+        for project in sorted({each.file.parent for each in typos + slips})
+        for each in tool(project)
+        for word in [each.word, *_WORD.findall(each.word)]
+    }
+
+    def share(some: list[Slip], is_mended: bool = False) -> tuple[float, str]:
+        offers = ([first.get((each.file, *word)) for word in each.words] for each in some)
+        hits = sum(
+            each.intended in offered if is_mended else offered != [None] * len(offered)
+            for each, offered in zip(some, offers, strict=True)
+        )
+        return 100 * hits / len(some), f"{hits} of {len(some)}"
+
+    return {"typos found, %": share(typos), "first suggestion right, %": share(typos, True)} | {
+        f"{kind} found, %": share([each for each in typos + slips if each.kind == kind])
+        for kind in (REAL_WORD, "doubled", "dropped")
+    }
 
 
 def structures(bench: Bench) -> None:

@@ -5,7 +5,6 @@ were read are model-labelled in `rewriting-labels.tsv`, by their two words.
 Any other counts as wrong.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from random import Random
@@ -16,6 +15,7 @@ import nltk
 import lmkit
 from benchmarks import packages, structure
 from benchmarks.harness import Bench, report, verdict
+from benchmarks.right_words import people
 from lmkit.channel.corrector.decision import Edit
 from lmkit.proofing.formats import format_of
 from lmkit.proofing.project import Run
@@ -25,7 +25,6 @@ LABELS = Path(__file__).with_name("rewriting-labels.tsv")
 TRANSLATIONS = "debian-faq-fr", "manpages-pt-br"
 LANGUAGES = "danish dutch french german italian portuguese spanish swedish".split()
 NAMES = 1000
-_PERSON = re.compile(r"\b([A-Z][^\W\d_]+(?: [^\W\d_]+\.?){0,2} [A-Z][^\W\d_]+) <\S+@")
 _CREDITS = "Thanks to {} for the patch.", "Copyright (c) 2019 {}", "{} wrote the first version."
 
 
@@ -67,18 +66,6 @@ def translations(language: str) -> Iterator[str]:
         yield "# " + " ".join(own[-1].split()[:3]) + "\n\n" + "\n\n".join(own)
 
 
-def people(folders: list[Path]) -> list[str]:
-    """Those who stand beside a mail address, in the packages and in Debian's copyright files."""
-    paths = [path for each in folders for path in each.rglob("*") if path.is_file()]
-    texts = (path.read_text("utf-8", "ignore") for path in paths + list(_copyrights()))
-    names = sorted({name for text in texts if "@" in text for name in _PERSON.findall(text)})
-    return Random(0).sample(names, min(len(names), NAMES))
-
-
-def _copyrights() -> Iterator[Path]:
-    return filter(Path.is_file, Path("/usr/share/doc").glob("*/copyright"))
-
-
 def none_of(job: str, found: list[Edited]) -> None:
     report(job, str(len(found)), "", verdict(len(found), at_most=0))
     for each in found:
@@ -100,6 +87,7 @@ def run(bench: Bench) -> None:
     none_of("edits of translated packages", [each for each in abroad if not _is_changelog(each)])
 
     names = people(folders)
+    names = Random(0).sample(names, min(len(names), NAMES))
     credits = (_CREDITS[i % len(_CREDITS)].format(name) for i, name in enumerate(names))
     none_of(f"edits of {len(names):,} names", edits(written(bench.work / "names", credits)))
     try:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 import lmkit
+from benchmarks import right_words
 from benchmarks import spelling_sets as sets
 from benchmarks.harness import Bench, compare, medians, peer, report, seconds, verdict
 from benchmarks.spelling_scores import Share, fixed_and_broken, matched, read_pairs
@@ -22,7 +23,7 @@ from lmkit.channel.corrector.decision import Correction, corrected
 ESSAYS = {  # fixed at least, broken at most
     "bea": (87, 0.10),
     "jfleg": (79, 0.20),
-    "ambiguous": (90, 0.12),
+    "ambiguous": (91, 0.12),
     "holbrook": (48, 0.40),
     "web": (55, 0.22),
     "splitmerge": (50, 0.40),
@@ -56,6 +57,7 @@ def run(bench: Bench) -> None:
     except LookupError:
         report("NLTK's abc, gutenberg and europarl_raw", "are missing")
     edits_in_clean_text(bench, clean, correct)
+    right_words_stand(bench, lmkit.Corrector(model))
     speed(model, essays, clean)
 
 
@@ -120,6 +122,22 @@ def edits_in_clean_text(bench: Bench, texts: dict[str, list[Example]], correct: 
                 print(name, edit.original, edit.replacement, around, sep="\t", file=listing)
 
 
+def right_words_stand(bench: Bench, corrector: lmkit.Corrector) -> None:
+    """No weights were fitted on these words, so the shipped ones serve."""
+    for kind, uses, most in [
+        ("a name", right_words.names(bench.work, "aside", 1000), 0.3),
+        ("a rare term", right_words.terms(bench.data, bench.work, "aside", 1000), 2),
+    ]:
+        edits = [corrector.correct(use.sentence).edits for use in uses]
+        changed = Share(sum(map(bool, edits)), len(uses))
+        own = sum(
+            any(edit.original in use.word.split() for edit in some)
+            for use, some in zip(uses, edits, strict=True)
+        )
+        note = f"of {len(uses):,}; that word in {own}"
+        report(f"sentences with {kind}, changed %", *_judged(changed, 1, note, at_most=most))
+
+
 def other_languages() -> None:
     for name in *LANGUAGES, "german mixed with english":
         language = name.split()[0]
@@ -173,6 +191,8 @@ def calibration(examples: list[Example], correct: Correct) -> None:
     for example in examples:
         text, before = example.text, sum(matched(example.text, example.intended))
         for edit in correct(example).edits:
+            if edit.original.lower() == edit.replacement.lower():
+                continue  # the sets leave capitals as they were
             edited = text[: edit.start] + edit.replacement + text[edit.end :]
             outcomes.append((edit.probability, sum(matched(edited, example.intended)) > before))
     claimed, right = np.array(outcomes).T

@@ -16,7 +16,7 @@ import nltk
 
 import lmkit
 from benchmarks.spelling_scores import bare, read_pairs
-from lmkit.channel.corrector.features import parse_weights
+from lmkit.channel.corrector.evidence.features import parse_weights
 from lmkit.proofing.formats import format_of, prose_of
 
 ESSAYS = "bea", "jfleg", "ambiguous", "holbrook", "web", "splitmerge"
@@ -27,6 +27,7 @@ FOLDS = 0, 1
 FIRST_FOLD = "OpenLogic", "jekyll", "fastapi"  # of the projects
 RUN = 25  # consecutive lines share a fold, as they often share a writer
 PASSAGE = 50_000  # characters
+SENTENCE = re.compile(r"(?<![^\s\u2029])[A-Z][^.!?\u2029]{15,200}[a-z][.!?](?=\s)")
 
 
 class Error(NamedTuple):
@@ -100,8 +101,8 @@ def fold_of(project: str) -> int:
     return int(not any(name in project for name in FIRST_FOLD))
 
 
-def typo_records(data: Path, part: str) -> list[dict]:
-    with lzma.open(data / f"documents/typos.{part}.jsonl.xz", "rt", encoding="utf-8") as file:
+def typo_records(data: Path, part: str, name: str = "typos") -> list[dict]:
+    with lzma.open(data / f"documents/{name}.{part}.jsonl.xz", "rt", encoding="utf-8") as file:
         return list(map(json.loads, file))
 
 
@@ -116,9 +117,28 @@ def typos(data: Path) -> list[Example]:
     return found
 
 
-def documents(data: Path) -> list[Example]:
+def slips(data: Path) -> list[Example]:
+    """The same, with a word that was doubled or dropped. The error is on the word after."""
+    found = []
+    for record in typo_records(data, "dev", "slips"):
+        text, start, name = record["text"], record["start"], f"a.{record['format']}"
+        if record["kind"] == "doubled":
+            pair = re.compile(rf"(?i)\b({record['typed']})\s+(\1)\b").search(
+                text, max(start - 40, 0)
+            )
+            errors = [Error(*pair.span(2), "")] if pair else []
+        else:
+            word = record["kind"] == "dropped" and re.compile("[A-Za-z']+").match(text, start)
+            errors = [Error(*word.span(), f"{record['intended']} {word[0]}")] if word else []
+        if errors:
+            prose = prose_of(text, format_of(name, text)).text
+            found.append(Example(text, prose, errors, fold_of(record["project"]), name))
+    return found
+
+
+def documents(data: Path, part: str = "dev") -> list[Example]:
     """Current files of documentation, which are nearly clean."""
-    with tarfile.open(data / "documents/files.dev.tar.xz") as archive:
+    with tarfile.open(data / f"documents/files.{part}.tar.xz") as archive:
         named = [(m.name, archive.extractfile(m).read().decode()) for m in archive if m.isfile()]
     return [
         Example(text, prose_of(text, format).text, [], fold_of(name), name)
@@ -166,11 +186,10 @@ def passages(corpus: str, pattern: str, size: int = PASSAGE) -> list[Example]:
 
 def sentences_of(examples: list[Example], count: int) -> list[Example]:
     """Some of their sentences, each as a text of its own."""
-    pattern = re.compile(r"(?<![^\s\u2029])[A-Z][^.!?\u2029]{15,200}[a-z][.!?](?=\s)")
     found = [
-        Example(text := " ".join(match[0].split()), text, [], example.fold)
+        Example(example.text[slice(*match.span())], match[0].replace("\n", " "), [], example.fold)
         for example in examples
-        for match in pattern.finditer(example.prose)
+        for match in SENTENCE.finditer(example.prose)
     ]
     return random.Random(0).sample(found, min(count, len(found)))
 

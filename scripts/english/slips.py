@@ -20,12 +20,12 @@ from sklearn.neural_network import MLPClassifier
 
 from benchmarks.packages import fetch_listed
 from english import usage
+from lmkit.channel.lexicon.usage import FILE as USAGE_FILE
 from lmkit.proofing import documents
 from lmkit.proofing.words import slips
 from lmkit.proofing.words.cutting import Words
 from lmkit.proofing.words.features import Features, describe
 from lmkit.proofing.words.tally import Tally
-from lmkit.proofing.words.usage import FILE as USAGE_FILE
 from lmkit.runtime import outputs
 from lmkit.runtime.decoding import read_text
 from lmkit.runtime.errors import LmkitError

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 import lmkit
-from lmkit.channel.corrector.corrector import CLOSING_WORDS, closing_words
 from lmkit.channel.lexicon.dictionary import TABLES, english_dictionary, read_columns
 from lmkit.channel.lexicon.edit_model import english_edits
 from lmkit.channel.lexicon.english import LEXICON_TABLES, English
@@ -79,10 +78,6 @@ def lexicon_tables() -> Contents:
     return Contents({}, {"slots": lexicon.words.strings.slots, "steps": steps, **nearby._asdict()})
 
 
-def closing_table() -> Contents:
-    return Contents({}, {"words": closing_words(lmkit.load("english"))})
-
-
 def letter_table() -> Contents:
     return LetterModel.learn(Lines.of(lmkit.load("english").vocabulary[FIRST_WORD:])).to_contents()
 
@@ -92,7 +87,6 @@ MAKERS = {
     ENGLISH_LETTERS: letter_table,
     TABLES: dictionary_tables,
     LEXICON_TABLES: lexicon_tables,
-    CLOSING_WORDS: closing_table,
 }
 
 

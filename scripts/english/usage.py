@@ -1,4 +1,4 @@
-"""Counts how packages and other languages use each word, for `lmkit.proofing.words.usage`."""
+"""Counts how packages and other languages use each word, for `lmkit.channel.lexicon.usage`."""
 
 import math
 from collections import Counter
@@ -9,8 +9,8 @@ import numpy as np
 import wordfreq
 
 from lmkit.channel.lexicon.dictionary import english_dictionary
+from lmkit.channel.lexicon.usage import Usage
 from lmkit.proofing.words.cutting import ACCENTED, LONGEST, SHORTEST, Words
-from lmkit.proofing.words.usage import Usage
 from lmkit.text.tokens.vocabulary import MARKS, Lines, Vocabulary
 
 LANGUAGES = "ca cs da de es fi fr hu id it lt lv nb nl pl pt ro sh sk sl sv tr".split()

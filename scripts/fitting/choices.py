@@ -8,9 +8,9 @@ import numpy as np
 from benchmarks.spelling_scores import bare
 from benchmarks.spelling_sets import Error, Example
 from lmkit import Corrector
-from lmkit.channel.corrector.features import KEPT, RATE_FEATURES, feature_matrix
+from lmkit.channel.corrector.evidence.features import KEPT, RATE_FEATURES, feature_matrix, scores
+from lmkit.channel.corrector.evidence.proposals import USUAL_RATE
 from lmkit.channel.corrector.network import RATES
-from lmkit.channel.corrector.options import USUAL_RATE, scores
 
 SETTLED = 1e-6  # a right word in less doubt teaches nothing
 
@@ -25,7 +25,7 @@ class Choice(NamedTuple):
 
 
 def in_text(corrector: Corrector, example: Example) -> Iterator[Choice]:
-    query = corrector.pose_prose(example.prose)
+    query = corrector.pose_prose(example.text, example.prose)
     answer, [(rows, places, source, _)] = query.run(), query.by_language
     heads = np.flatnonzero(rows["words"])
     heads = heads[np.argsort(rows["first"][heads], kind="stable")]
@@ -45,7 +45,8 @@ def in_text(corrector: Corrector, example: Example) -> Iterator[Choice]:
     features[:, :RATE_FEATURES] *= np.repeat(rates, np.diff(bounds))[:, None]
     for group in np.flatnonzero(is_open):
         some = slice(bounds[group], bounds[group + 1])
-        is_right = ~is_edit[some]
+        # The essays that have an intended text leave the capitals of both sides as they were.
+        is_right = ~is_edit[some] | (rows["capital"][heads[some]] > 0) & bool(example.intended)
         if is_wrong[group]:
             is_right = np.zeros_like(is_right)
             for i, head in enumerate(heads[some]):
@@ -58,6 +59,9 @@ def in_text(corrector: Corrector, example: Example) -> Iterator[Choice]:
 
 def is_intended(example: Example, start: int, end: int, text: str) -> bool:
     errors: list[Error] = [each for each in example.errors if each.start < end and start < each.end]
+    [(first, last, intended), *_], typed = errors, example.text[start:end]
+    if (first, last) == (start, end) and (typed in intended.split() or typed == intended.lower()):
+        return text == intended  # a word is missing before it, or only its capital
     before = example.text[errors[0].start : start].rpartition(" ")[2]
     after = example.text[end : errors[-1].end].partition(" ")[0]
     ours, theirs = (

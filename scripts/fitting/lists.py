@@ -40,7 +40,7 @@ def sources(language: str, words: list) -> list[Source]:
 
 
 def weights() -> dict:
-    regression.BOUNDS["non_word"] = NON_WORD, NON_WORD
+    regression.FIXED["non_word"] = NON_WORD
     plain = [s for name in (*texts.DICTIONARIES, *SHORT_LISTS) for s in sources(name, [])]
     table = {"listed": fitted("listed", plain, None)}
     plain.clear()

@@ -19,7 +19,7 @@ from benchmarks import spelling_sets as sets
 from benchmarks.neural_scores import Recorded, held_out_weights_file
 from fitting.choices import is_intended
 from fitting.regression import calibrating_power
-from lmkit.channel.corrector.features import KEPT
+from lmkit.channel.corrector.evidence.features import KEPT
 from lmkit.channel.corrector.rescoring import FILE, KINDS, MARGIN, NAMES, Rescorer
 
 PENALTY = 0.5  # on the squared weights
@@ -37,14 +37,15 @@ def choices(
     corrector: lmkit.Corrector, rescorer: Rescorer, example: sets.Example
 ) -> Iterator[tuple[bool, Choice]]:
     """With whether a real word was typed."""
-    query = corrector.pose_prose(example.prose)
+    query = corrector.pose_prose(example.text, example.prose)
     [options] = query.by_language
 
     def is_right(head: int) -> bool:
         start, end = query.span_of(options.rows[head])
         if any(error.start < end and start < error.end for error in example.errors):
             return is_intended(example, start, end, query.text_of(options, head))
-        return options.rows[head]["entry"] == KEPT
+        row = options.rows[head]  # the essays leave capitals as they were
+        return row["entry"] == KEPT or bool(row["capital"] and example.intended)
 
     for doubt, features in rescorer.described(query):
         heads = doubt.heads[: len(features)]
@@ -94,7 +95,7 @@ def main(data: Path, work: Path) -> None:
     essays = [example for name in sets.ESSAYS for example in sets.essays(data, name)]
     found = [
         (example.fold, *each)
-        for example in [*essays, *sets.typos(data), *sets.documents(data)]
+        for example in [*sets.typos(data), *sets.slips(data), *sets.documents(data), *essays]
         for each in choices(correctors[example.fold], rescorer, example)
     ]
     paths = {fold: held_out_weights_file(fold) for fold in sets.FOLDS}

@@ -12,23 +12,16 @@ import numpy as np
 from scipy import optimize, sparse
 
 from fitting.choices import Choice
-from lmkit.channel.corrector.features import NAMES, Weights
+from lmkit.channel.corrector.evidence.features import NAMES, Weights
 
 # The loss is (1 - P(right) ** q) / q. Unlike a logarithm it is bounded, as some labels are wrong.
 Q = 0.5
-# Bounds on the weights that the sets would mislead. Their clean texts hold a few typos, and their
-# essays errors of grammar and word formation, that are labelled wrongly or not at all.
-BOUNDS = {
-    "rate": (1.35, 1.35),  # or it grows until a long, clean text can have no typo at all
-    "non_word": (-3.5, -3.5),  # only its lead over `new` shows here, but languages compare the sum
-    "real_rate": (0.8, None),
-    "article": (2.0, None),
-    "unprefixed": (None, -2.0),
-    "reinflected": (None, -2.0),
-    "suffixed": (4.0, None),
-    "split_compound": (None, -2.0),
+# These are set by hand, as the sets cannot tell them. Every other weight is fitted.
+FIXED = {
+    "rate": 1.35,  # or it grows until a long, clean text can have no typo at all
+    "non_word": -3.5,  # only its lead over `new` shows here, but languages compare the sum
 }
-PENALTY = 2.0  # on the squared distance from the plain noisy channel
+PENALTY = 1.0  # on the squared distance from the plain noisy channel
 
 
 class Problem:
@@ -56,8 +49,8 @@ class Problem:
         slope = gain[self.group] * chance * (1 - self.is_right / wanted[self.group])
         return (self.importance - gain).sum() / Q, power * math.log(10) * (slope @ self.features)
 
-    def solved(self, plain: np.ndarray, without: int | None = None) -> Weights:
-        """`without` is the number of a feature whose weight is held at 0."""
+    def solved(self, plain: np.ndarray, without: str = "") -> Weights:
+        """`without` is a feature whose weight is held at 0."""
         scale = np.sqrt(self.features.power(2).sum(axis=0) / 100 + 1)  # conditions the problem
 
         def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
@@ -65,10 +58,9 @@ class Problem:
             distance = scaled / scale - plain
             return loss + PENALTY * distance @ distance, (slope + 2 * PENALTY * distance) / scale
 
-        limits = [
-            (0, 0) if i == without else BOUNDS.get(n, (None, None)) for i, n in enumerate(NAMES)
-        ]
-        bounds = [[end and end * s for end in ends] for ends, s in zip(limits, scale, strict=True)]
+        fixed = FIXED | ({without: 0.0} if without else {})
+        limits = np.array([(fixed[n],) * 2 if n in fixed else (-np.inf, np.inf) for n in NAMES])
+        bounds = limits * scale[:, None]
         start, options = self.weights.vector * scale, {"maxiter": 150, "ftol": 1e-7}
         found = optimize.minimize(objective, start, jac=True, bounds=bounds, options=options)
         vector = (found.x / scale).round(2).astype(np.float32)
@@ -81,5 +73,5 @@ def calibrating_power(
 ) -> float:
     """The one under which the edits that are made have the least squared error."""
     made = is_edit & (posteriors(1.0) > 0.5)
-    powers = np.arange(0.4, 1.3, 0.05).round(2).tolist()
+    powers = np.arange(0.3, 1.3, 0.05).round(2).tolist()
     return min(powers, key=lambda power: ((posteriors(power) - is_right)[made] ** 2).sum())

@@ -1,22 +1,28 @@
-"""Spelling correction: the likeliest intended words, by P(words) P(typed | words).
+"""Spelling correction: a noisy channel with fitted weights, which is a conditional random field.
 
-    prose ─▶ scanner ─▶ candidates ─▶ options ─▶ lattice ─▶ engine query ─▶ decision ─▶ edits
+    evidence/            each word's options, with their features
+    lattice, network     the query, with a hidden error rate and each sentence's hidden language
+    decision, verdicts   the policy, from posteriors to edits
 
-The network has a hidden error rate for the whole text, and a hidden language for each sentence.
+`rescoring` adds a pretrained model's likelihood to the evidence.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, partial
-from itertools import accumulate
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from lmkit.channel.context.english import EnglishContext, english_context
 from lmkit.channel.corrector import decision, rescoring
-from lmkit.channel.corrector.candidates import Candidates
 from lmkit.channel.corrector.coverage import Unchecked, language_shares, unchecked
 from lmkit.channel.corrector.decision import Correction, Finding
-from lmkit.channel.corrector.features import OPTION, Weights, shipped_weights
+from lmkit.channel.corrector.evidence.candidates import Candidates
+from lmkit.channel.corrector.evidence.features import Weights, scores, shipped_weights
+from lmkit.channel.corrector.evidence.options import cache_of, options_of
+from lmkit.channel.corrector.evidence.proposals import Text
+from lmkit.channel.corrector.evidence.scanner import Scanned, Scanner
+from lmkit.channel.corrector.evidence.second_opinion import add_opinions, contenders
 from lmkit.channel.corrector.lattice import lay_out
 from lmkit.channel.corrector.list_weights import list_weights
 from lmkit.channel.corrector.network import (
@@ -26,27 +32,21 @@ from lmkit.channel.corrector.network import (
     document_network,
     paragraphs,
 )
-from lmkit.channel.corrector.options import Context, cache_of, options_of, scores
-from lmkit.channel.corrector.scanner import Scanned, Scanner
 from lmkit.channel.corrector.verdicts import with_verdicts
 from lmkit.channel.lexicon.edit_model import LONGEST_WORD, EditModel
 from lmkit.channel.lexicon.english import languages_of_all
 from lmkit.channel.lexicon.language import Language, words_and_dictionaries
 from lmkit.channel.lexicon.search import code_points
 from lmkit.engine.chain.cache import Cache
-from lmkit.engine.chain.network import ProductPlan
 from lmkit.engine.query import Conditionals, Marginals, Query
-from lmkit.formats.cache import shipped
 from lmkit.models.language_model import Guess
 from lmkit.models.neural import Neural, open_neural
 from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime.errors import LmkitError, require_positive, require_text
 from lmkit.text.prose.plain import plain_prose
-from lmkit.text.tokens.chunks import END, UNKNOWN
 from lmkit.text.tokens.hunspell import Hunspell
 from lmkit.text.tokens.tokenizer import fold
 
-CLOSING_WORDS = "english-closing-words.gz"
 DEFAULT_CONFIDENCE = 0.3
 
 
@@ -58,7 +58,7 @@ class Corrector:
     `neural` adds a pretrained model's opinion: True, a name on the Hugging Face hub, or a folder.
     """
 
-    margin = 0.5  # see `options_of`
+    margin = 0.0  # see `proposed`
 
     def __init__(
         self,
@@ -92,15 +92,19 @@ class Corrector:
             self.rescorer = rescoring.Rescorer(self.neural, rescoring.shipped_weights())
             self.margin = rescoring.MARGIN
         self.sources = [
-            Candidates(each, each.personal(words), allow_offensive, dictionaries)
+            Candidates(
+                each, each.personal(words), allow_offensive, dictionaries, self._context(each)
+            )
             for each in self.languages
         ]
-        self._pause_odds = cache(pause_odds)
         self.scanner = Scanner(self.languages)
         self.network = document_network([each.name for each in self.languages])
 
     def _languages(self, edits: EditModel | None) -> list[Language]:
         return languages_of_all(self.models, edits)
+
+    def _context(self, language: Language) -> EnglishContext | None:
+        return english_context() if language.code == "en" else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         settings: dict[str, Any] = self._settings | {
@@ -123,7 +127,7 @@ class Corrector:
         scanned: Scanned | None = None,
     ) -> list[Finding]:
         """The doubtful words in the prose of a text. `project` is the `cache_of` its project."""
-        query = self.pose_prose(prose, project, scanned)
+        query = self.pose_prose(text, prose, project, scanned)
         return self.decide(text, query, query.run())
 
     def review(self, text: str) -> tuple[Correction, list[Unchecked]]:
@@ -135,7 +139,7 @@ class Corrector:
 
     def foreign_share(self, prose: str) -> float:
         """How much of some prose, by its words, is in a language that the model lacks."""
-        query = self.pose_prose(prose)
+        query = self.pose_prose(prose, prose)
         return float(language_shares(query, query.run())[-1])
 
     def decide(
@@ -149,7 +153,7 @@ class Corrector:
 
     def pose(self, text: str, *, markdown: bool = False) -> CorrectionQuery:
         """The engine query behind `correct`, to inspect or run."""
-        return self.pose_prose(_prose(text, markdown))
+        return self.pose_prose(text, _prose(text, markdown))
 
     def candidates(self, word: str, k: int = 5) -> list[Guess]:
         """The likeliest other words for one that is taken to be wrong, with no context."""
@@ -174,18 +178,27 @@ class Corrector:
         return finding._replace(guesses=guesses or finding.guesses)
 
     def pose_prose(
-        self, prose: str, project: Cache | None = None, scanned: Scanned | None = None
+        self,
+        text: str,
+        prose: str,
+        project: Cache | None = None,
+        scanned: Scanned | None = None,
     ) -> CorrectionQuery:
-        scanned, letters = scanned or self.scanner.scan(prose), code_points(fold(prose))
+        scanned = scanned or self.scanner.scan(prose)
         seen = cache_of([scanned]) if project is None else project
+        characters = code_points(fold(prose)), code_points(text)
         queries, options = [], []
         for source in self.sources:
-            text = self._context(source, scanned, letters, seen)
-            weights = self.weights[source.language.column]
-            found = options_of(
-                text, source.lexicon.arrays, source.barred, weights.vector, self.margin
+            typed = Text(
+                scanned.tokens,
+                scanned.first_token,
+                *source.of_all(self.scanner.pieces_for(source.language.model, scanned)),
+                *characters,
+                seen.counts,
             )
-            lattices, places, foreign = lay_out(text, found, weights.vector, RATES)
+            weights = self.weights[source.language.column]
+            found = self._options(source, typed, weights.vector)
+            lattices, places, foreign = lay_out(typed, found, weights.vector, RATES)
             queries.append(Query(source.language.model.chain, lattices, Conditionals()))
             options.append(Options(found, places, source, weights))
         network = self.network.in_runs(paragraphs(prose, scanned))
@@ -195,43 +208,12 @@ class Corrector:
             query.network = document_network(names, shares=shares).in_runs(network.firsts)
         return self.rescorer.weighed(query) if self.rescorer else query
 
-    def _context(
-        self, source: Candidates, scanned: Scanned, letters: np.ndarray, seen: Cache
-    ) -> Context:
-        model = source.language.model
-        sets = list(map(source.of, self.scanner.pieces_for(model, scanned)))
-        rows = np.frombuffer(b"".join(sets), OPTION)
-        first_row = np.fromiter(accumulate(map(len, sets), initial=0), np.int64) // OPTION.itemsize
-        typed = rows["token"][first_row[scanned.tokens["piece"]]]
-        factors = ProductPlan(model.chain, typed).factors()
-        return Context(
-            scanned.tokens,
-            scanned.first_token,
-            rows,
-            first_row,
-            letters,
-            *factors,
-            seen.counts,
-            self._pause_odds(source.language),
-        )
-
-
-def pause_odds(language: Language) -> np.ndarray:
-    """For a model that skips commas, one is still evidence: it is somewhat like a full stop.
-
-    By token: log10 of how much likelier it is at a sentence's start, and at its end.
-    """
-    model = language.model
-    if not model.tokenizer.skips_punctuation or model.order == 1:
-        return np.empty((0, 0))
-    opening = Query(model.chain, [range(len(model.vocabulary))], Marginals()).run()["W1"]
-    closing = shipped(CLOSING_WORDS).arrays["words"] if model.is_built_in else closing_words(model)
-    return np.log10(np.array([opening, closing]) + 1e-30) + language.surprisal
-
-
-def closing_words(model: NgramModel) -> np.ndarray:
-    """P(word | it ends a sentence). That of the built-in model ships, as it would need compiling."""
-    return Query(model.chain, [UNKNOWN, range(len(model.vocabulary)), END], Marginals()).run()["W2"]
+    def _options(self, source: Candidates, text: Text, weights: np.ndarray) -> np.ndarray:
+        options, windows, ceiling = options_of(source.knowledge, text, weights, self.margin)
+        if source.context:
+            network = source.context.network
+            add_opinions(options, network.embeddings, network.read(windows))
+        return contenders(options, weights, ceiling, self.margin)
 
 
 def _prose(text: str, markdown: bool) -> str:

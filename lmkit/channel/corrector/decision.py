@@ -1,4 +1,4 @@
-"""Stage six: from the options' posteriors to findings, and from those to edits."""
+"""From the options' posteriors to findings, and from those to edits."""
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmkit.channel.corrector.features import KEPT
+from lmkit.channel.corrector.evidence.features import KEPT
+from lmkit.channel.corrector.evidence.scanner import LOWER, UPPER
 from lmkit.channel.corrector.network import CorrectionQuery, Options
-from lmkit.channel.corrector.scanner import LOWER, UPPER
 from lmkit.channel.words_in import with_apostrophes_of
 from lmkit.display.tables import html_changes
 from lmkit.models.language_model import Guess
@@ -42,7 +42,10 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class Edit:
-    """`original` stands at text[start:end]. `alternatives` are the next likeliest replacements."""
+    """`original` stands at text[start:end]. `alternatives` are the next likeliest replacements.
+
+    The original is empty where a word is put in, and the replacement where one is taken out.
+    """
 
     start: int
     end: int
@@ -81,12 +84,23 @@ def corrected(
     for finding in found:
         start, end, original, doubt, guesses, is_real, is_unknown = finding
         if start >= done and start not in held and finding.is_sure(confidence):
-            edits.append(Edit(start, end, original, *guesses[0], tuple(guesses[1:])))
+            edits.append(_edit(finding))
             parts += text[done:start], guesses[0].text
             done = end
         elif start >= done and not is_real and (is_unknown or doubt > 0.5):
             unknown.append(Unknown(start, end, original, tuple(guesses)))
     return Correction("".join(parts) + text[done:], edits, unknown)
+
+
+def _edit(finding: Finding) -> Edit:
+    """One that only puts a word in replaces nothing."""
+    start, end, original, _, guesses, *_ = finding
+    if guesses[0].text.endswith(tail := f" {original}"):
+        guesses = [
+            Guess(each.removesuffix(original), p) for each, p in guesses if each.endswith(tail)
+        ]
+        end, original = start, ""
+    return Edit(start, end, original, *guesses[0], tuple(guesses[1:]))
 
 
 def ranked(chances: Iterable[tuple[str, float]], total: float, typed: str) -> list[Guess]:
@@ -151,7 +165,18 @@ def _finding(text: str, prose: str, choices: list[_Choice], is_typeset: bool) ->
     guesses, doubt = ranked(chances, total, typed), 1 - kept / total
     if not guesses and not unknown:
         return None
-    return Finding(leader.start, leader.end, typed, doubt, guesses, leader.is_real, bool(unknown))
+    found = Finding(leader.start, leader.end, typed, doubt, guesses, leader.is_real, bool(unknown))
+    return found if all(guess.text for guess in guesses) else _with_space(found, text)
+
+
+def _with_space(finding: Finding, text: str) -> Finding:
+    """A word that is taken out takes a space along, but no line's end and no indent."""
+    start, end, _, _, guesses, *_ = finding
+    after = " " * (text[end : end + 1] == " ")
+    before = " " * (not after and text[start - 1] == " " and not text[start - 2].isspace())
+    start, end = start - len(before), end + len(after)
+    guesses = [Guess(word and before + word + after, chance) for word, chance in guesses]
+    return finding._replace(start=start, end=end, original=text[start:end], guesses=guesses)
 
 
 @kernel

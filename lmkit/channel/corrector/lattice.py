@@ -1,13 +1,13 @@
-"""Stage four: a text's options as lattices, one for each sentence, for the engine to weigh."""
+"""A text's options as lattices, one for each sentence, for the engine to weigh."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from lmkit.channel.corrector.features import AS_NEW, KEPT, RATE_FEATURES
-from lmkit.channel.corrector.options import USUAL_RATE, Context, scores, weighted
-from lmkit.channel.corrector.scanner import LOWER
+from lmkit.channel.corrector.evidence.features import AS_NEW, KEPT, RATE_FEATURES, scores, weighted
+from lmkit.channel.corrector.evidence.proposals import USUAL_RATE, Text
+from lmkit.channel.corrector.evidence.scanner import LOWER
 from lmkit.engine.sequences.lattice import Lattices
 from lmkit.runtime.kernels import kernel, leaf, signed
 
@@ -69,7 +69,7 @@ def _add_options(
 
 
 @kernel
-def lay_out(text: Context, options: np.ndarray, weights: np.ndarray, rates: np.ndarray) -> Layout:
+def lay_out(text: Text, options: np.ndarray, weights: np.ndarray, rates: np.ndarray) -> Layout:
     """An edit's likelihood grows with the error rate, and that of keeping a word falls."""
     room, sentences = len(text.tokens) + len(options), len(text.first_token) - 1
     arrays = np.empty((4, room + 1), np.int64)

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from lmkit.channel.corrector.features import Weights, shipped_weights
+from lmkit.channel.corrector.evidence.features import Weights, shipped_weights
 from lmkit.text.tokens.word_list import shipped_lines
 
 FILE = "list-weights.tsv"

@@ -1,4 +1,4 @@
-"""Stage five: the network of a text, and the query that the engine answers.
+"""The network of a text, and the query that the engine answers.
 
     rate ──▶ language ──▶ words ──▶ typed      for each sentence
       └───────────────────────────────▲
@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmkit.channel.corrector.candidates import Candidates
-from lmkit.channel.corrector.features import KEPT, NAMES, Weights
-from lmkit.channel.corrector.scanner import Scanned
+from lmkit.channel.corrector.evidence.candidates import Candidates
+from lmkit.channel.corrector.evidence.features import KEPT, NAMES, Weights
+from lmkit.channel.corrector.evidence.scanner import Scanned
 from lmkit.engine.general.network import Network
 from lmkit.engine.mixture import Mixture
 from lmkit.engine.query import Query

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lmkit.channel.corrector.features import KEPT
+from lmkit.channel.corrector.evidence.features import KEPT
 from lmkit.channel.corrector.network import RATE, CorrectionQuery, Options
 from lmkit.text.prose.mask import OBJECT
 from lmkit.text.tokens.word_list import shipped_lines
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from lmkit.models.neural.model import NeuralModel
 
 FILE = "neural-weights.tsv"
-MARGIN = 1.5  # in place of `Corrector.margin`, as the neural model may bring an option from behind
-LEAST_DOUBT = 1e-3  # the share of a word's second option
+MARGIN = 3.0  # in place of `Corrector.margin`, as the neural model may bring an option from behind
+LEAST_DOUBT = 1e-4  # the share of a word's second option
 LEAST_SHARE = 1e-4
 MOST_OPTIONS = 6
 FOLLOWING = 3  # tokens that are read after an option
@@ -36,8 +36,12 @@ NAMES = (
     "channel",  # log10 P(typed | option) at the text's error rate, unless it is `new`
     "new",  # it keeps a non-word
     "edit",
-    "split",  # for each space that it adds
+    "split",  # this and the rest are as in `features`
     "merge",
+    "form",
+    "capital",
+    "doubled",
+    "dropped",
 )
 KINDS = "non_word", "real_word"  # of what was typed; each has its own weights
 _OBJECTS, _CLOSING = re.compile(f"{OBJECT}+"), re.compile(r" ?[^\w\s]{0,3}")
@@ -104,16 +108,17 @@ class Rescorer(NamedTuple):
             channel = np.log10(answer[RATE] @ lattices.likelihood[:, options.places[heads]])
             is_edit = rows["entry"] != KEPT
             is_new = ~is_edit & (not doubt.is_real)
-            columns = {
+            own = {
                 "first": np.log10(doubt.posteriors[: len(neural)]),
                 "neural": neural,
                 "channel": channel * ~is_new,
                 "new": is_new,
                 "edit": is_edit & doubt.is_real,
-                "split": rows["words"] - 1,
-                "merge": rows["last"] - rows["first"],
             }
-            yield doubt, np.column_stack([columns[name] for name in NAMES])
+            yield (
+                doubt,
+                np.column_stack([own[name] if name in own else rows[name] for name in NAMES]),
+            )
 
 
 def _doubts(query: CorrectionQuery, language: int, answer: np.ndarray) -> Iterator[Doubt]:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from lmkit.channel.corrector.decision import Finding
+from lmkit.channel.corrector.evidence.scanner import CAPITAL, UPPER, folded
 from lmkit.channel.corrector.network import LANGUAGE, CorrectionQuery
-from lmkit.channel.corrector.scanner import CAPITAL, UPPER, folded
 from lmkit.channel.lexicon.language import Language
 from lmkit.models.language_model import Guess
 

@@ -13,6 +13,7 @@ from lmkit.channel.lexicon.language import (
     LOAN_SHARE,
     Attested,
     Language,
+    common_words,
     token_surprisals,
     word_tokens,
 )
@@ -43,10 +44,14 @@ from lmkit.text.tokens.word_list import offensive
 
 LEXICON_TABLES = "english-lexicon-tables.xz"
 BRITISH_SHARE = 0.3  # of an American word's contexts, which its British spelling borrows
-COVERAGE = 0.6  # ordinary English words make up more of an English text, and less of others
+# Of a text's words of over three letters, ordinary English ones are half in a list of products, and
+# a fifth in French. Shorter words are alike by chance.
+COVERAGE = 0.35
+FOREIGN = 0.2  # the share of other languages' small words from which a text is not English
 QUOTED = 0.03  # up to this share of a text, English is only quoted in it
 SUSPECT = -1.7  # the log10 odds of a typo, above which a rare word is in doubt
 CLITICS = "'s", "'d", "'ll", "'re", "'ve"
+_BRAND_START = re.compile(r"[A-Za-z][a-z]*(?<![A-Z])[A-Z](?=[a-z]{2})").match
 _ISE = re.compile(r"(?<=\w{4})is(?=(?:e[drs]?|ers|ing|ations?|able)$)")
 
 
@@ -64,6 +69,13 @@ class English(Language):
     @cached_property
     def morphology(self) -> Morphology:
         return english_dictionary().morphology
+
+    @cached_property
+    def brand_starts(self) -> tuple[str, ...]:
+        """A word that English lacks, such as `getName`, is an identifier however it is spelled."""
+        words = [] if self.model.is_built_in else filter(self.attested, self._tokens)
+        forms = self._forms(np.array([self._tokens[word] for word in words], int))
+        return tuple({found[0] for form in forms if (found := _BRAND_START(form))})
 
     def attested(self, word: str) -> Attested | None:
         words, flags, surprisal, suspicion, *_ = english_dictionary()
@@ -184,7 +196,7 @@ def languages_of(model: NgramModel, edits: EditModel | None = None) -> list[Lang
     fraction = np.median(chance[is_common] / expected[is_common]) if has_english else 0
     has_english = fraction > QUOTED
     if not has_english or is_ordinary[np.argsort(-chance)[:100]].mean() > 0.85:
-        is_english = has_english or chance[is_ordinary].sum() > COVERAGE * chance.sum()
+        is_english = has_english or _is_in_english(list(tokens), chance, is_ordinary)
         return [(English if is_english else other)(model, edits)]
 
     is_other = np.zeros(len(model.vocabulary), bool)
@@ -195,6 +207,15 @@ def languages_of(model: NgramModel, edits: EditModel | None = None) -> list[Lang
         English(model, edits, is_english),
         other(model, edits, _with_shared(model, is_other)),
     ]
+
+
+def _is_in_english(words: list[str], chance: np.ndarray, is_ordinary: np.ndarray) -> bool:
+    """For a text without English's small words, such as a list of products."""
+    telling = chance * [len(word) > 3 and word.isalpha() for word in words]
+    small = {word for code, some in common_words().items() if code != "en" for word in some[:50]}
+    foreign = chance @ [word in small and word not in common_words()["en"] for word in words]
+    is_covered = telling[is_ordinary].sum() > COVERAGE * telling.sum()
+    return bool(is_covered and foreign < FOREIGN * chance.sum())
 
 
 def languages_of_all(models: Sequence[NgramModel], edits: EditModel | None) -> list[Language]:

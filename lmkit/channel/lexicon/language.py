@@ -92,6 +92,11 @@ class Language:
         return next(iter(self._codes), "")
 
     @cached_property
+    def brand_starts(self) -> tuple[str, ...]:
+        """Of the model's words with an inner capital, up to that: `iP` for `iPhone`."""
+        return ()
+
+    @cached_property
     def foreign_words(self) -> set[str]:
         """The commonest words of the languages that the model does not have."""
         own = {self.code, *self._codes}

@@ -46,8 +46,10 @@ class Review:
 
 def _ask(problem: Problem) -> str:
     """Enter skips, and the end of the input quits."""
-    offers = {str(number): text for number, text in enumerate(problem.suggestions, 1)}
-    choices = offers | {SKIP: "skip", ADD: "add to the project's words", QUIT: "quit"}
+    choices = {str(n): text.strip() or "remove" for n, text in enumerate(problem.suggestions, 1)}
+    choices |= {SKIP: "skip", ADD: "add to the project's words", QUIT: "quit"}
+    if not problem.may_be_accepted:
+        del choices[ADD]
     while True:
         click.echo("  ".join(f"[{key}] {text}" for key, text in choices.items()) + ": ", nl=False)
         line = sys.stdin.readline()

@@ -11,7 +11,7 @@ The layout in `compact/` overrides those that are marked so.
 
 import itertools
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -320,6 +320,13 @@ def factor_values(
         first = max(stop - BLOCK - overlap, 0)
         _look_up(table, words[first:stop], start, values[first:stop], nodes[first:stop], scratch)
     return values, nodes
+
+
+@overridable
+@kernel
+def chances_of(table: Any, words: np.ndarray, start: int) -> np.ndarray:
+    """The first of `factor_values`, for a kernel that takes any kind of table."""
+    return factor_values(table, words, start)[0]
 
 
 @kernel

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from lmkit.engine.chain.backoff import from_log10
+from lmkit.engine.chain.backoff import chances_of, from_log10
 from lmkit.runtime.errors import LmkitError
 from lmkit.runtime.kernels import kernel, leaf, signed
 from lmkit.runtime.lowering import load_eight, prefetch
+from lmkit.runtime.overriding import overrides
 
 MISSING = NO_WORD = -1
 _KEY_FACTOR, _WORD_FACTOR = np.uint64(8978948897894561157), np.uint64(17894857484156487943)
@@ -175,6 +176,12 @@ def log_factors(
                 table, backwards[place + 1 :], known, backwards[place]
             )
     return logs, lengths
+
+
+@overrides(chances_of, ProbingTable)
+@kernel
+def _chances_of(table: ProbingTable, words: np.ndarray, start: int) -> np.ndarray:
+    return 10 ** log_factors(table, words, start)[0]
 
 
 @kernel

@@ -1,7 +1,8 @@
 """Scores texts that begin alike, in one forward pass over their prefix tree.
 
 Each distinct prefix is one position, which attends to its ancestors alone (tree attention). So the
-options of all the doubtful words of a sentence share one reading of that sentence.
+options of all the doubtful words of a sentence share one reading of that sentence. A tree's mask
+replaces the network's own, so no tree outgrows a sliding window, and a text alone needs no mask.
 """
 
 import math
@@ -14,6 +15,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
+from transformers import DynamicCache
 
 from lmkit.models.neural import loading
 from lmkit.runtime.errors import LmkitError
@@ -21,6 +23,7 @@ from lmkit.runtime.files import Location
 
 PER_PASS = 256  # positions; a pass is full once it has these
 LONGEST = 1024  # pieces of one text
+_WINDOWS = "sliding_window", "window_size", "attention_chunk_size"  # in a configuration
 _PROBE = ["It is a cat.", "It is a cot."]
 
 _opened: "WeakValueDictionary[str, NeuralModel]" = WeakValueDictionary()
@@ -68,6 +71,13 @@ class _Tree:
             sees[node] |= sees[parent]
         return sees
 
+    def attention(self, dtype: torch.dtype) -> dict[str, torch.Tensor]:
+        """What tells the network of its branches, if it has any."""
+        if (sees := torch.from_numpy(self.ancestry()))[-1].all():
+            return {}
+        mask = torch.zeros(sees.shape, dtype=dtype).masked_fill(~sees, -math.inf)
+        return {"attention_mask": mask[None, None], "position_ids": sees.sum(1)[None] - 1}
+
 
 class NeuralModel:
     """Its tokens are called pieces here, to tell them from an n-gram model's. Threads may share it."""
@@ -83,22 +93,32 @@ class NeuralModel:
             self.tokenizer.encode_special_tokens = True  # in a text, `</s>` is only text
             marks = tokenizer.bos_token_id, tokenizer.eos_token_id
             self.start: int = next((mark for mark in marks if mark is not None), -1)
-            most = getattr(self.network.config, "max_position_embeddings", LONGEST)
-            self.longest = min(most, LONGEST) - 1
+            config = self.network.config.get_text_config()
+            self.longest = min(getattr(config, "max_position_embeddings", LONGEST), LONGEST) - 1
             self._check()
+            self.room = min(getattr(config, each, None) or math.inf for each in _WINDOWS)
+            if not self._follows_trees():
+                self.room = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         return named, (self.name,)
 
     def _check(self) -> None:
-        """A recurrent network, say, would take the tree for one text, and be wrong in silence."""
         if self.start < 0 or not all(self.encode(_PROBE)):
             raise ValueError("it has no tokenizer with a token for the start or the end of a text")
+        self.forward([self.start], cache=(states := DynamicCache()), use_cache=True)
+        if states.get_seq_length() != 1:
+            raise ValueError("it is no transformer, as it keeps no keys and values")
+
+    def _follows_trees(self) -> bool:
+        """One that counts positions itself, as BLOOM does, raises or is wrong in silence."""
         others = ["Some other words come first, and so", "Some other words come first, and yet"]
-        [alone], [_, after] = self.compare([_PROBE]), self.compare([others, _PROBE])
+        try:
+            [alone], [_, after] = self.compare([_PROBE]), self.compare([others, _PROBE])
+        except (ValueError, RuntimeError, TypeError):
+            return False
         rounding = 0.5 if self.network.dtype == torch.bfloat16 else 1e-3
-        if not np.allclose(alone, after, rtol=0, atol=rounding):
-            raise ValueError("it does not follow an attention mask and given positions")
+        return np.allclose(alone, after, rtol=0, atol=rounding)
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         whole = [text.encode(errors="replace").decode() for text in texts]  # no lone surrogates
@@ -111,14 +131,11 @@ class NeuralModel:
         for tree in self._trees(groups):
             nodes, pieces, owners = np.array(tree.predictions).T
             asked, rows = np.unique(nodes, return_inverse=True)
-            sees = torch.from_numpy(tree.ancestry())
-            mask = torch.zeros(sees.shape, dtype=self.network.dtype).masked_fill(~sees, -math.inf)
             found = self.forward(
                 tree.pieces,
-                attention_mask=mask[None, None],
-                position_ids=sees.sum(1)[None] - 1,
                 logits_to_keep=torch.from_numpy(asked),
                 use_cache=False,
+                **tree.attention(self.network.dtype),
             )
             np.add.at(logs, owners, found[rows, pieces] / math.log(10))
         return np.split(logs, bounds[1:])[:-1]
@@ -128,8 +145,11 @@ class NeuralModel:
         for texts in map(self.encode, groups):
             shared = shared_length(texts)
             cut = min(max(max(map(len, texts)) - self.longest, 0), shared)
-            for pieces in texts:
-                tree.add(pieces[cut : cut + self.longest], shared - cut, owner)
+            for pieces in (each[cut : cut + self.longest] for each in texts):
+                if len(tree.pieces) + len(pieces) > self.room:
+                    yield from [tree] if tree.predictions else []
+                    tree = _Tree(self.start)
+                tree.add(pieces, shared - cut, owner)
                 owner += 1
             if len(tree.pieces) >= PER_PASS and tree.predictions:
                 yield tree

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from lmkit.channel.lexicon.dictionary import english_dictionary
+from lmkit.channel.lexicon.usage import Usage
 from lmkit.proofing.words.cutting import ACCENTED, IN_PROSE, JOINED, USE, Words
-from lmkit.proofing.words.usage import Usage
 from lmkit.text.tokens import chunks
 from lmkit.text.tokens.vocabulary import Lines
 

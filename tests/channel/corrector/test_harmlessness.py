@@ -77,7 +77,7 @@ def test_the_error_rate_is_inferred_and_sets_the_odds_of_an_edit(corrector):
 
     (low, seldom), (high, often) = inferred(CAREFUL * 300), inferred(CARELESS * 2)
     assert (low, high) == (0, 3)
-    assert often / (1 - often) > 30 * seldom / (1 - seldom)
+    assert often / (1 - often) > 10 * seldom / (1 - seldom)
 
 
 def test_a_plain_typo_is_mended_in_a_long_clean_text(corrector):

@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 
 import lmkit
-from lmkit.channel.corrector.features import NAMES, OF_RATE, Weights
+from lmkit.channel.corrector.evidence.features import NAMES, OF_RATE, Weights
+from lmkit.channel.corrector.evidence.proposals import USUAL_RATE
 from lmkit.channel.corrector.network import STATES, STRAY
-from lmkit.channel.corrector.options import USUAL_RATE
 
 TEXT = ["кот ест сыр", "кит ест", "кот и кит", "ест кот", "кот ест сор", "сыр и сор", "и котест"]
 NAMED = {"cost": -0.5, "split": -0.5, "merge": -0.5, "new": -2, "letters": 0.5, "real_word": -0.5}
-NAMED |= {"rate": 1.3, "real_rate": 0.9, "merge_rate": 1.1}
-WEIGHTS = Weights(np.zeros(len(NAMES), np.float32), 1.0).but(**NAMED)
+NAMED |= {"rate": 1.3, "merge_rate": 1.1}
+POWER = 0.6
+WEIGHTS = Weights(np.zeros(len(NAMES), np.float32), POWER).but(**NAMED)
 
 
 @pytest.fixture(scope="module")
@@ -81,10 +82,14 @@ def test_posteriors(corrector, lines):
         assert answer["other"][option.place] == pytest.approx(joint[option.place] / total, rel=1e-3)
 
 
-def test_an_edit_has_its_option_s_posterior(corrector):
-    query = corrector.pose(text := "коот естт сыр")
-    posterior = {(o.start, o.text): query.run()["other"][o.place] for o in query.options()}
-    edits = corrector.correct(text).edits
-    assert [edit.replacement for edit in edits] == ["кот", "ест"]
+def test_an_edit_has_its_option_s_posterior_at_the_temperature(corrector):
+    query = corrector.pose(text := "коот ест сыр и котт")
+    answer, edits = query.run()["other"], corrector.correct(text).edits
+    assert [edit.replacement for edit in edits] == ["кот", "кот"]
     for edit in edits:
-        assert edit.probability == pytest.approx(posterior[edit.start, edit.replacement], abs=1e-3)
+        rivals = {o.text: answer[o.place] for o in query.options() if o.start == edit.start}
+        posterior = rivals.pop(edit.replacement)
+        rivals[edit.original] += 1 - posterior - sum(rivals.values())  # or the line is foreign
+        tempered = posterior**POWER / (posterior**POWER + sum(p**POWER for p in rivals.values()))
+        assert edit.probability == pytest.approx(tempered, abs=5e-3)
+        assert abs(edit.probability - posterior) > 0.01

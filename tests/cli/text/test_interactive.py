@@ -37,9 +37,19 @@ def test_quitting_keeps_the_answers_so_far(answer, ending):
 
 def test_an_added_word_is_not_asked_about_again(answer, run):
     text, shown = answer("a\ns\n")
-    assert (text, shown.count("[a]")) == (CERTAIN, 2)
+    assert (text, shown.count("[1] Receive")) == (CERTAIN, 1)
     assert tomllib.loads(Path(".lmkit.toml").read_text()) == {"words": ["Recieve"]}
     assert b"Recieve" not in run("check a.md", status=1)
+
+
+def test_a_repeat_is_removed_and_a_word_put_in(run):
+    Path("a.md").write_text("We need to to go.\n\nThis is one the limits.\n")
+    report = run("check a.md", status=1).decode().splitlines()
+    assert report == ["a.md:1:12: to (repeated word)", "a.md:3:13: the -> of the"]
+    shown = run("correct --interactive a.md", stdin=b"1\n1\n").decode()
+    assert "[1] remove" in shown
+    assert "[a]" not in shown
+    assert Path("a.md").read_text() == "We need to go.\n\nThis is one of the limits.\n"
 
 
 def test_a_linked_heading_comes_with_a_warning(run):

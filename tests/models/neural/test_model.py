@@ -15,7 +15,7 @@ TEXTS = st.lists(st.sampled_from(["the", " cat", " sat", " é", "<s>", ","]), ma
 )
 
 
-@pytest.fixture(scope="module", params=["llama", "gpt2"])
+@pytest.fixture(scope="module", params=["llama", "gpt2", "mistral", "bloom"])
 def model(request, tmp_path_factory):
     return open_neural(save_tiny(tmp_path_factory.mktemp("tiny"), request.param))
 
@@ -32,7 +32,8 @@ def test_the_tree_gives_what_each_text_gives_alone(model, groups, per_pass):
         assert logs == pytest.approx([e[shared:].sum() / math.log(10) for e in each], abs=1e-3)
 
 
-def test_a_shared_prefix_is_read_once(model):
+def test_a_shared_prefix_is_read_once(tmp_path):
+    model = open_neural(save_tiny(tmp_path))
     before, start = model.positions, "the cat sat on the"
     model.compare([[start + " mat", start + " log"], [start + " mat sat", start + " mat on"]])
     assert model.positions - before == 1 + len(model.encode([start + " mat"])[0])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lmkit.runtime.kernels import kernel, signed
 from lmkit.text.tokens.word_list import shipped_lines
 
 FILE = "corrector-weights.tsv"
@@ -18,10 +19,8 @@ FILE = "corrector-weights.tsv"
 SPELLING = (
     "non_word",  # what was typed is no word
     "real_word",
-    "real_surprisal",  # that of the real word that was typed
     "cost",  # of the edits, under the edit model
     "cost_per_letter",
-    "real_cost",
     "short_cost",  # for a non-word of up to five letters
     "one_edit",  # a non-word is one plain edit away
     "swap",  # and that edit swaps two letters of a familiar word
@@ -29,33 +28,33 @@ SPELLING = (
     "first_letter",  # it differs
     "longer",  # by how many letters the candidate is, up to two
     "doubling",  # only doubled letters differ
-    "extension",  # a real word and the candidate have five letters, and one starts the other
     "possessive",
     "homophone",
     "surprisal",  # of the candidate: rare words are misspelled more often
-    "non_word_surprisal",
     "familiar",
     "obscure",
+    "shorn",  # it is the typed non-word without an ending that is `regular`
+    "lower_for_name",  # of a word alone: no capital was typed, and the candidate has one
     "split",  # for each missing space
-    "real_split",
     "split_surprisal",  # the sum of theirs
-    "split_compound",  # none of them is a function word, so together they may well be a term
-    "unprefixed",  # `prefixed`, below, unless one plain edit keeps the first letter
-    "reinflected",  # a regular form of a known word would change in its ending alone
     "merge",
     "merge_surprisal",
+    "form",  # the candidate is another form of a real word, or is often written so
+    "form_cost",
+    "capital",  # it is the same word, with the capital that it always has
+    "doubled",  # no word stands for a repeat
+    "dropped",  # a small word goes before the typed one
     # For keeping a non-word, as a name or a term:
     "new",  # no list has seen it
     "letters",  # its log10 probability under the letter model
     "length",
-    "short",  # up to three letters
     "attested",  # a frequency list or the model has it
     "listed",  # and so has a word list, as a rare word or a name
     "attested_surprisal",
     "attested_suspicion",
     "inflected",  # as in `Formation`
+    "spread",  # log2 of how many packages use a `new` word
     "regular",  # its base is known, and that ending is among the commonest
-    "suffixed",  # it is long, no known typo, and its base with a letter or two added, as a plural is
     "prefixed",
 )
 # These depend on its place too.
@@ -63,29 +62,28 @@ CONTEXT = (
     "new_opening",  # for keeping a non-word with a capital that its place accounts for
     "new_capital",
     "new_upper",
+    "among_names",  # it has a capital, and so has a word beside it
     "acronym",  # up to four capitals
-    "lower_for_name",  # no capital was typed, and the candidate has one
     "capital_for_common",  # a capital inside a sentence, and the candidate has none
-    "beside_capital",  # and so has the word, as in a name
+    "beside_capital",  # the word is real, and `among_names`
     "hyphenated",
-    "opens",  # for any option after a comma: how apt it is to open a sentence
-    "closes",  # before one: to close it
     "difficulty",  # the mean surprisal of the sentence's real words, less a usual one
-    "stored",  # how many of a real word's two pairs the model holds
-    "merge_stored",  # it holds the pair that would be merged
-    "article",  # 1 where the edit makes `a` or `an` agree with the next word, -1 for the reverse
-    "fit",  # how much likelier its context makes a real word
+    "ngram",  # log10 of how much more the n-gram's context favours the candidate than the typed word
+    "network",  # the same, for the context network
+    "real_network",
+    "article",  # see `article_odds`
     "cached",  # the `gain` that the candidate has from the text's cache
     "repeated",  # that of the non-word that was typed
     "real_repeated",
-    "merge_repeated",  # that of the pair that would be merged
+    "pair_repeated",  # how often the text has the pair that would be merged or parted
+    "pairs_repeated",  # the same, summed over a real word's two pairs
 )
 # These are multiplied by log10 of the text's error rate, against a usual one.
-OF_RATE = ("rate", "real_rate", "merge_rate")  # `rate` is for a non-word
+OF_RATE = ("rate", "merge_rate", "grammar_rate")  # `rate` is for a misspelling
 NAMES = OF_RATE + SPELLING + CONTEXT
 
 AS_NEW = 0  # in place of `foreign`, for a word that is as strange there as here
-KEPT = -1  # in place of an entry
+KEPT, NO_ENTRY = -1, 0  # in place of an entry: the typed word, and no word
 OPTION = np.dtype(
     [
         *((name, np.float32) for name in NAMES),
@@ -101,9 +99,11 @@ OPTION = np.dtype(
         ("last", np.int32),
         ("uses", np.int32),  # of a kept non-word in the text, once it is in a lattice
         ("is_personal", np.int32),  # whether what was typed is one of the user's own words
-        ("only_ending", np.int32),  # whether the candidate keeps all but the last typed letter
-        ("is_common_typo", np.int32),  # whether it mends one that many writers make
-        ("key", np.int64),  # see `spelling.key_of`
+        ("ending", np.int32),  # its `unknown_symbol`
+        ("window", np.int32),  # see `windows_of`, for this and the next two
+        ("symbol", np.int32),
+        ("rival", np.int32),
+        ("key", np.int64),  # see `key_of`
     ],
     align=True,
 )
@@ -137,3 +137,23 @@ def shipped_weights() -> dict[str, Weights]:
 
 def feature_matrix(options: np.ndarray) -> np.ndarray:
     return options.view(np.float32).reshape(-1, OPTION.itemsize // 4)[:, :FEATURES]
+
+
+@kernel
+def weighted(options: np.ndarray, weights: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """For each option, the weighted sum of a range of its features."""
+    features, totals = options.view(np.float32), np.zeros(len(options))
+    width = len(features) // max(len(options), 1)
+    for i in range(len(options)):
+        for j in range(start, stop):
+            totals[i] += weights[j] * features[i * width + j]
+    return totals
+
+
+@kernel
+def scores(options: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """log10 of each option's likelihood, at the usual error rate."""
+    totals = weighted(options, weights, signed(RATE_FEATURES), signed(FEATURES))
+    for i in range(len(options)):
+        totals[i] += options[i].share
+    return totals

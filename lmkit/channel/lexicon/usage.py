@@ -32,6 +32,11 @@ def english_usage() -> Usage:
     return cached("usage", "the words of other projects", _compile, use)
 
 
+def spread_of(word: str) -> float:
+    usage = english_usage()
+    return float(usage.spread[usage.words.encode(word)[1]])
+
+
 def _compile() -> Contents:
     cells = decoding.read_text(files.shipped(FILE)).split()
     columns = [["0"] * len(MARKS) + cells[i::4] for i in (1, 2, 3)]

@@ -1,4 +1,4 @@
-"""Stage one: cuts prose into sentences of tokens, some of which are words open to correction."""
+"""Cuts prose into sentences of tokens, some of which are words open to correction."""
 
 import re
 import struct
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmkit.channel import words_in
-from lmkit.channel.corrector.spelling import key_of
+from lmkit.channel.context.symbols import key_of
 from lmkit.channel.lexicon.language import Language
 from lmkit.channel.lexicon.search import code_points
 from lmkit.engine.chain.ngram_counts import ROOT, NgramCounts, made_child
@@ -61,6 +61,7 @@ class Scanner:
             (it.model for it in languages), key=lambda m: m.tokenizer.skips_punctuation
         )
         self.digits = languages[0].edits.misread_digits() if languages[0].edits else ""
+        self.brands = languages[0].brand_starts
         self._parts = lru_cache(REMEMBERED)(self._cut)
         self._signs = lru_cache(REMEMBERED)(self._cut_signs)
 
@@ -83,7 +84,7 @@ class Scanner:
     def _cut(self, chunk: str) -> bytes:
         """Its words, the tokens that are only context and the gaps, as an array of `_PART`."""
         parts, end = b"", 0
-        for start, stop in words_in.spans(chunk.rstrip(), self.digits):
+        for start, stop in words_in.spans(chunk.rstrip(), self.digits, self.brands):
             if "'" in chunk or "’" in chunk:
                 start, stop = self._without_clitic(chunk, start, stop)
             typed = chunk[start:stop]

@@ -1,4 +1,4 @@
-"""Stage two: what a typed word may have been meant as, and how hard to search for that.
+"""What a typed word may have been meant as, and how hard to search for that.
 
 A word's confusion set is an array of OPTION, whose first row keeps the word as it was typed.
 """
@@ -6,14 +6,19 @@ A word's confusion set is an array of OPTION, whose first row keeps the word as 
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 
-from lmkit.channel.corrector.confusion import Request, confusion_set
-from lmkit.channel.corrector.features import AS_NEW, KEPT, OPTION
-from lmkit.channel.corrector.scanner import REMEMBERED, Piece, folded
+from lmkit.channel.context.english import EnglishContext
+from lmkit.channel.corrector.evidence.bridges import empty_bridges
+from lmkit.channel.corrector.evidence.confusion import NO_FORMS, Request, confusion_set
+from lmkit.channel.corrector.evidence.features import AS_NEW, KEPT, NO_ENTRY, OPTION
+from lmkit.channel.corrector.evidence.proposals import Knowledge
+from lmkit.channel.corrector.evidence.scanner import REMEMBERED, Piece, folded
 from lmkit.channel.lexicon.language import REGULAR, Attested, Language
 from lmkit.channel.lexicon.search import Beam
+from lmkit.channel.lexicon.usage import spread_of
 from lmkit.channel.lexicon.words import (
     LISTED,
     NEAR,
@@ -25,7 +30,9 @@ from lmkit.channel.lexicon.words import (
     Lexicon,
     marked,
 )
-from lmkit.runtime.kernels import bound
+from lmkit.engine.sequences.lattice import EMPTY
+from lmkit.runtime.handles import held
+from lmkit.runtime.kernels import bound, read_only
 from lmkit.text.tokens.chunks import UNKNOWN
 from lmkit.text.tokens.hunspell import Hunspell
 
@@ -35,7 +42,6 @@ FARTHER = Beam(64, 6.0, 12.0)  # if the language's `far` finds nothing convincin
 THOROUGH = Beam(300, 7.0, 16.0)
 CONVINCING = 3.0  # the cost of the best word's edits
 UNSUSPECTED = -1.5  # the log10 odds of a typo, below which an attested word needs no far search
-LONG_WORD = 7  # letters; shorter ones often look like a regular form, or a known typo, by chance
 VERY_REGULAR = 0.2  # the reliability of an alternation, such as the plural
 TYPO_IN_TRAINING = -3.5  # log10 of the chance that such a word of the model's is meant all the same
 
@@ -49,6 +55,7 @@ class Candidates:
         personal: Lexicon | None,
         allow_offensive: bool,
         dictionaries: Sequence[Hunspell] = (),
+        context: EnglishContext | None = None,
     ) -> None:
         self.dictionaries = dictionaries
         language.adopt(dictionaries)
@@ -61,10 +68,28 @@ class Candidates:
         self._rows = bound(confusion_set, self.lexicon.arrays, example)
         if personal:
             self._own_rows = bound(confusion_set, personal.arrays, example)
+        self.context = context
+        self.slips = self._slips(context.small_words) if context else b""
+        known, articles = read_only(np.zeros(0, np.int64)), read_only(np.zeros(0, np.float32))
+        if context:
+            known, articles = context.network.embeddings.known, context.articles
+        chain, lexicon = language.model.chain, self.lexicon.arrays
+        small_words = max(len(self.slips) // OPTION.itemsize - 1, 0)
+        bridges = empty_bridges(len(language.surprisal), small_words)
+        self.knowledge = held(
+            Knowledge(chain.table, chain.order - 1, lexicon, self.barred, known, articles, bridges)
+        )
+
+    def of_all(self, pieces: list[Piece]) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of each and then the `slips`, and where each of those starts."""
+        sets = list(map(self.of, pieces))
+        starts = np.fromiter(accumulate(map(len, sets), initial=0), np.int64) // OPTION.itemsize
+        return np.frombuffer(b"".join([*sets, self.slips]), OPTION), starts
 
     def alone(self, typed: str, k: int) -> np.ndarray:
         """The edits of a word that is known to be wrong, from a thorough search."""
         rows = self._search(self.language.entry_of(folded(typed)), 0, False, THOROUGH, k)[1:]
+        rows["shorn"] = 0
         rows["lower_for_name"] = typed.islower() & (rows["flags"] & PROPER != 0)
         return rows
 
@@ -88,12 +113,27 @@ class Candidates:
     def text(self, rows: np.ndarray, first: int, typed: str) -> str:
         """That of an edit, with the capitals that were typed."""
         entries = rows["entry"][first : first + rows["words"][first]].tolist()
+        if entries[-1] in (KEPT, NO_ENTRY):  # a word is put before the typed one, or that goes
+            return f"{self._form(entries[0])} {typed}" if entries[1:] else ""
         return self.language.in_case_of(typed, " ".join(map(self._form, entries)))
 
     def _form(self, entry: int) -> str:
         if self.personal and entry >= len(self.lexicon.words):
             return self.personal.words.forms[entry - len(self.lexicon.words)]
         return self.lexicon.words.forms[entry]
+
+    def _slips(self, small_words: list[str]) -> bytes:
+        """The options that any word may have: none in place of a repeat, or another before it."""
+        rows = np.zeros(1, OPTION)
+        rows["doubled"], rows["token"], rows["words"], rows["flags"] = 1, EMPTY, 1, LISTED
+        for word, number in zip(
+            small_words, self.lexicon.numbers(" ".join(small_words)), strict=True
+        ):
+            row = self._search(word, number, True, NOWHERE, 0)
+            row["dropped"], row["entry"], row["words"] = 1, number, 2
+            rows = np.concatenate([rows, row[row["token"] != UNKNOWN]], dtype=OPTION)
+        rows["is_real"] = rows["grammar_rate"] = 1
+        return rows.tobytes()
 
     def _of_piece(self, piece: Piece) -> bytes:
         if isinstance(piece, int):
@@ -137,6 +177,9 @@ class Candidates:
             stands = token == UNKNOWN or flags & (OFFENSIVE | REGIONAL) or language.is_foreign(word)
             stands = stands or (len(word) == 1 and word != "a")
             rows = self._search(word, number, True, NOWHERE if stands else NEAR, NEAR_WORDS)
+            if is_lower and self.context and word in self.context.capitals:
+                rows = rows[[0, 0, *range(1, len(rows))]]
+                rows[1]["entry"], rows[1]["capital"], rows[1]["grammar_rate"] = number, 1, 1
         else:
             rows = self._of_non_word(word, number, is_lower)
         rows[0]["foreign"] = language.foreign_chance(word, number, rows[0]["foreign"])
@@ -161,15 +204,15 @@ class Candidates:
         if number and language.is_misspelling(number):
             rows[0]["share"] += TYPO_IN_TRAINING
         elif attested or not number:  # any other is a loan, which the model's share speaks for
-            self._describe_new(rows, word, attested)
+            self._describe_new(rows[0], word, attested)
+        rows["shorn"] *= rows[0]["regular"]
         return rows
 
-    def _describe_new(self, rows: np.ndarray, word: str, attested: Attested | None) -> None:
+    def _describe_new(self, kept: np.void, word: str, attested: Attested | None) -> None:
         """The features of keeping a word give its whole probability out of context."""
-        language, kept = self.language, rows[0]
+        language = self.language
         kept["share"], kept["foreign"] = kept["surprisal_of_token"] + language.novelty, AS_NEW
-        kept["length"], kept["short"] = len(word), len(word) <= 3
-        kept["letters"] = language.letters.score(word)
+        kept["length"], kept["letters"] = len(word), language.letters.score(word)
         inflected, prefixed = language.formation(word)
         kept["inflected"] = math.log10(1 + 100 * inflected)
         kept["regular"] = inflected > VERY_REGULAR
@@ -177,26 +220,8 @@ class Candidates:
         kept["attested" if attested else "new"] = 1
         if attested:
             kept["attested_surprisal"], kept["attested_suspicion"], kept["listed"] = attested
-        if prefixed:
-            edits = rows[1:]
-            is_near = edits["one_edit"] > edits["first_letter"]
-            edits["unprefixed"] = kept["prefixed"] * ~is_near * (edits["words"] > 0)
-        if len(word) >= LONG_WORD:
-            self._describe_ending(kept, rows[1:], word, attested)
-
-    def _describe_ending(
-        self, kept: np.void, edits: np.ndarray, word: str, attested: Attested | None
-    ) -> None:
-        """Tells a rare form of a right word, as `allowlists` is, from a common misspelling."""
-        if kept["regular"] or kept["prefixed"] > 1:
-            edits["reinflected"] = edits["only_ending"]
-        if attested and attested.suspicion > -1 and not attested.is_listed:
-            # A word that only lacks an ending, as `checkin` does, is more often a term.
-            edits["is_common_typo"] = edits["one_edit"] > edits["only_ending"]
-        if kept["regular"] and not edits["is_common_typo"].any():
-            bases = self.language.morphology.bases(word)
-            stems = [stem for stem in (word[:-1], word[:-2]) if bases.get(stem, 0) > VERY_REGULAR]
-            kept["suffixed"] = bool(self.language.known(stems))
+        elif language.code == "en":
+            kept["spread"] = math.log2(max(spread_of(word), 1))
 
     def _is_formed_from_personal(self, word: str) -> bool:
         if not (personal := self.personal):
@@ -206,17 +231,23 @@ class Candidates:
         )
         return inflected > REGULAR or prefixed > REGULAR / 10
 
+    def _forms(self, word: str) -> tuple[np.ndarray, np.ndarray]:
+        rivals, costs = self.context.rivals.of(word) if self.context else ("", NO_FORMS[1])
+        return (self.lexicon.words.encode(rivals)[1:-1], costs) if rivals else NO_FORMS
+
     def _search(self, word: str, number: int, is_real: bool, beam: Beam, k: int) -> np.ndarray:
         if beam.cost > 3 + len(word):  # past that, anything would explain anything
             beam = Beam(beam.states, beam.width, 3.0 + len(word))
         barred = self.barred | REGIONAL * is_real  # either side's spelling is right
-        request = Request(marked(word), number, is_real, beam, k, barred, 0)
+        forms = self._forms(word) if is_real and beam.states else NO_FORMS
+        request = Request(marked(word), number, is_real, beam, k, barred, 0, forms)
         rows = self._rows(request)
         if not number:
             rows[0]["surprisal_of_token"] = self.language.surprisal[UNKNOWN]
         if self.personal and beam.states:
-            request = request._replace(number=0, first_entry=len(self.lexicon.words))
+            request = request._replace(
+                number=0, first_entry=len(self.lexicon.words), forms=NO_FORMS
+            )
             own = self._own_rows(request)[1:]
-            own["real_surprisal"] = is_real * min(self.lexicon.fields(number)[2], 9)
             rows = np.concatenate([rows, own])
         return rows

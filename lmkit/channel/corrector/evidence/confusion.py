@@ -5,16 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmkit.channel.corrector import spelling
-from lmkit.channel.corrector.features import KEPT, OPTION
+from lmkit.channel.context.symbols import key_of, unknown_symbol
+from lmkit.channel.corrector.evidence import spelling
+from lmkit.channel.corrector.evidence.features import KEPT, OPTION
 from lmkit.channel.lexicon.search import Beam, pieces, similar
 from lmkit.channel.lexicon.words import FAMILIAR, OBSCURE, LexiconArrays
-from lmkit.runtime.kernels import kernel, leaf, signed
+from lmkit.runtime.kernels import kernel, leaf, read_only, signed
 
 REAL_WORD_REACH = 5.0  # context seldom makes up for more than this, in cost and added surprisal
 REAL_WORD_COST = 2.2  # the most, for a real word that is neither one edit away nor a homophone
-FUNCTION_WORD = 3.2  # the surprisal up to which a word is taken for one
 FOREIGN_LETTER = -1.2  # log10 of its probability, in a sentence of another language
+NO_FORMS = np.zeros(0, np.int32), read_only(np.zeros(0, np.float32))
 
 
 class Request(NamedTuple):
@@ -27,6 +28,7 @@ class Request(NamedTuple):
     k: int
     barred: int  # the flags of entries that are not offered
     first_entry: int  # of this lexicon, in the numbering of all
+    forms: tuple[np.ndarray, np.ndarray] = NO_FORMS  # the entries and costs of its `Rivals`
 
 
 @leaf
@@ -35,7 +37,7 @@ def describe_entry(row: Any, lexicon: LexiconArrays, number: int, letters: np.nd
     columns, size = lexicon.columns, spelling.decode(lexicon.strings, number, letters)
     row.entry, row.token, row.flags = number, columns.token[number], columns.flags[number]
     row.words = 1
-    row.key = spelling.key_of(letters[:size])
+    row.key, row.ending = key_of(letters[:size]), unknown_symbol(letters[:size])
     row.share = math.log10(columns.share[number])
     row.surprisal_of_token = columns.surprisal[number] + row.share
     return size
@@ -60,12 +62,22 @@ def confusion_set(handle: Any, request: Request) -> np.ndarray:
         if not request.first_entry:
             split = pieces(lexicon.spellings, lexicon.piece_prices, request.marked, surprisal + 5.5)
 
-    rows, size = np.zeros(1 + len(found) + len(split), OPTION), 1
+    rows, size = np.zeros(1 + len(request.forms[0]) + len(found) + len(split), OPTION), 1
     if own:
         describe_entry(rows[0], lexicon, own, letters)
-    rows[0].entry, rows[0].words, rows[0].key = KEPT, 1, spelling.key_of(typed)
+    rows[0].entry, rows[0].words = KEPT, 1
+    rows[0].key, rows[0].ending = key_of(typed), unknown_symbol(typed)
     rows[0].foreign = min(FOREIGN_LETTER * (len(typed) + 1), -3.5)
+    for number, form_cost in zip(request.forms[0], request.forms[1]):  # noqa: B905 (in a kernel)
+        if not columns.flags[number] & request.barred:
+            describe_entry(rows[size], lexicon, number, letters)
+            rows[size].form, rows[size].surprisal = 1, columns.surprisal[number]
+            rows[size].form_cost = form_cost
+            rows[size].homophone = columns.sound[number] == columns.sound[own] != 0
+            size += 1
     for _, number, cost in found:
+        if (request.forms[0] == number).any():
+            continue
         is_remote = is_real and cost + columns.surprisal[number] > surprisal + REAL_WORD_REACH
         if cost and not is_remote and not columns.flags[number] & request.barred:
             word = letters[: describe_entry(rows[size], lexicon, number, letters)]
@@ -85,14 +97,11 @@ def confusion_set(handle: Any, request: Request) -> np.ndarray:
         describe_entry(rows[size + i], lexicon, number, letters)
         rows[size + i].words = 0 if i else len(split)
         rows[size].split_surprisal += columns.surprisal[number]
-        is_content = columns.surprisal[number] > FUNCTION_WORD
-        rows[size].split_compound = is_content and (not i or rows[size].split_compound)
-        rows[size].split, rows[size].real_split = i, is_real
+        rows[size].split = i
     for row in rows[: size + len(split)]:
         row.is_real = is_real
         if row.words and row.entry != KEPT:
-            row.rate, row.real_rate = not is_real, is_real
-            row.real_surprisal = surprisal if is_real else 0
+            row.rate, row.grammar_rate = not row.form, row.form
     return rows[: size + len(split)]
 
 
@@ -103,16 +112,14 @@ def _describe_edit(
     row.cost, row.cost_per_letter = cost, cost / len(typed)
     row.surprisal = row.surprisal_of_token - row.share
     if is_real:
-        row.real_word, row.real_cost = 1, cost
-        row.extension = spelling.one_starts_other(word, typed)
+        row.real_word = 1
     else:
-        row.non_word, row.non_word_surprisal = 1, row.surprisal
+        row.non_word, row.shorn = 1, spelling.same_start(word, typed) == len(word)
         row.short_cost, row.same_length = cost * (len(typed) <= 5), len(word) == len(typed)
         edit = spelling.single_edit(word, typed)
         row.one_edit = cost < 1 or edit > 0
         row.swap = edit == spelling.SWAP and row.flags & FAMILIAR != 0
     row.first_letter, row.longer = word[0] != typed[0], max(min(len(word) - len(typed), 2), -2)
-    row.only_ending = spelling.same_start(word, typed) >= len(typed) - 1
     row.doubling = spelling.same_but_for_doubling(word, typed)
     row.possessive = spelling.is_possessive(word) and not row.flags & FAMILIAR
     row.familiar, row.obscure = row.flags & FAMILIAR != 0, row.flags & OBSCURE != 0

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from lmkit.engine.sequences.machine import mixed
-from lmkit.runtime.kernels import leaf, signed
+from lmkit.runtime.kernels import leaf
 from lmkit.text.tokens.chunks import Strings
 
 LETTER, SWAP = 1, 2  # a letter is added, dropped or changed; or two neighbours change places
@@ -11,22 +10,8 @@ _APOSTROPHE, _S = b"'s"
 
 
 @leaf
-def key_of(word: np.ndarray) -> int:
-    """A hash of a folded word, which is its state in the cache, whether or not the model has it."""
-    key = signed(0)
-    for letter in word:
-        key = mixed(key, letter)
-    return key
-
-
-@leaf
 def is_possessive(word: np.ndarray) -> bool:
     return bool(len(word) > 2 and word[-2] == _APOSTROPHE and word[-1] == _S)
-
-
-@leaf
-def one_starts_other(a: np.ndarray, b: np.ndarray) -> bool:
-    return same_start(a, b) == min(len(a), len(b)) > 4
 
 
 @leaf
