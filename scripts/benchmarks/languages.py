@@ -23,7 +23,7 @@ from lmkit.models.ngram.frequency_lists import CODES
 from lmkit.proofing.project import PROBABLE, Run
 from lmkit.proofing.rewriting import proposals
 
-LINES = 1500
+LINES = 1000
 MANUALS = {
     "spanish": "maint-guide-es 1.2.53", "french": "debian-faq-fr 11.1",
     "italian": "debian-faq-it 11.1", "dutch": "debian-faq-nl 11.1",

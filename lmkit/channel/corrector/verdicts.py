@@ -11,6 +11,9 @@ from lmkit.models.language_model import Guess
 REJECTED = 0.5  # the least doubt of such a word: enough for a report, and it makes no guess an edit
 RESPELLED = 0.95  # the probability of the same word with the right capitals and `ß`
 NEARBY = 0.25  # that of the dictionary's words one edit away: it accepts many an odd compound
+USUAL = (
+    6.0  # a surprisal. With a capital, a rarer word is often a name or a compound only by chance
+)
 
 _JOINERS = "-'’"
 
@@ -47,11 +50,14 @@ def _judged(finding: Finding, case: int, language: Language) -> Finding:
     typed = finding.original
     right = language.in_case_of(typed, folded(typed))
     is_quoted = typed in language.foreign_words  # as `von` is in a name
-    if folded(right) != folded(typed) or (right != typed and not (is_quoted or finding.is_sure(0))):
+    number = language.lexicon.number(language.entry_of(folded(typed)))
+    is_usual = bool(number) and language.lexicon.fields(number)[2] < USUAL
+    lacks_capital = right != typed and is_usual and not (is_quoted or finding.is_sure(0))
+    if lacks_capital or folded(right) != folded(typed):
         guesses = [Guess(right, RESPELLED)]
         return finding._replace(doubt=RESPELLED, guesses=guesses)
     if is_quoted or case == UPPER or (case == CAPITAL and language.capitals_mark_names):
         return finding
-    if not finding.guesses and (near := language.near(typed)):
+    if not finding.guesses and (near := [right] if right != typed else language.near(typed)):
         finding = finding._replace(guesses=[Guess(each, NEARBY / len(near)) for each in near])
     return finding._replace(doubt=max(finding.doubt, REJECTED), is_unknown=True)

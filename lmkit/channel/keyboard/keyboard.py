@@ -124,7 +124,7 @@ class Keyboard:
         if self.model.is_built_in and history and not typed and not keys:
             excluded.add(self.model.vocabulary[history[-1]])  # a word seldom comes twice in a row
         with self._transcripts.of(text.removesuffix(begun)) as transcript:
-            letters = self.repertoire.widest.entry_of(fold(typed))
+            letters = self.repertoire.widest.as_listed(fold(typed))
             found = self._words(transcript, history, letters, keys, k, excluded)
             if not self.repertoire.may_be_mistyped(typed):
                 found = [each for each in found if fold(each.form).startswith(letters)]

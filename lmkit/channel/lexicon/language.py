@@ -131,6 +131,10 @@ class Language:
 
     def entry_of(self, word: str) -> str:
         """A folded word as the lexicon would have it."""
+        return self.as_listed(word)
+
+    def as_listed(self, word: str) -> str:
+        """The same, letter by letter, and so for the start of a word too."""
         return word
 
     def near(self, typed: str) -> list[str]:

@@ -21,6 +21,7 @@ from lmkit.formats.model_file import Contents
 from lmkit.models.ngram.frequency_lists import CODES, ESZETT, FrequencyList
 from lmkit.models.ngram.model import NgramModel
 from lmkit.runtime.kernels import read_only
+from lmkit.text.tokens.tokenizer import fold
 
 COMMON, RARE, VERY_RARE = 4.0, 5.0, 6.0  # surprisals. A common word is right, whatever is near it
 SUSPECT, MISSPELLED = -1.5, 0.0  # the suspicions above which a word is in doubt, and is not offered
@@ -55,6 +56,15 @@ class Listed(Language):
             super().is_offered(number) if self.orthography else self._suspicion(number) < MISSPELLED
         )
 
+    def near(self, typed: str) -> list[str]:
+        """The list's come first. The dictionary is slow to search, so that is for unlisted words."""
+        word = self.entry_of(fold(typed))
+        numbers = (number for _, number, _ in self.lexicon.similar(word, ONE_EDIT, 5))
+        found = [
+            self.in_case_of(typed, self.lexicon.words[n]) for n in numbers if self.is_offered(n)
+        ]
+        return found if found or self.lexicon.number(word) else super().near(typed)
+
     def _is_misspelling(self, number: int) -> bool:
         return False
 
@@ -87,6 +97,13 @@ class Listed(Language):
         return max(chance, 1 - surprisal) if surprisal > RARE else chance
 
     def entry_of(self, word: str) -> str:
+        """A `ß` that is itself the slip, as in `parlaßment`, is one letter and not two."""
+        entry = self.as_listed(word)
+        if "ß" not in word or self.lexicon.number(entry):
+            return entry
+        return max(entry, word, key=lambda each: self.lexicon.similar(each, ONE_EDIT, 1))
+
+    def as_listed(self, word: str) -> str:
         """Lists also leave out the marks that are optional, such as the vowels of Arabic."""
         if word.isascii() or self.lexicon.number(word):
             return word
