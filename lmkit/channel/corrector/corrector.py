@@ -8,7 +8,7 @@
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -187,7 +187,7 @@ class Corrector:
         scanned = scanned or self.scanner.scan(prose)
         seen = cache_of([scanned]) if project is None else project
         characters = code_points(fold(prose)), code_points(text)
-        queries, options = [], []
+        queries, options, by_model = [], [], {}
         for source in self.sources:
             typed = Text(
                 scanned.tokens,
@@ -199,8 +199,10 @@ class Corrector:
             weights = self.weights[source.language.column]
             found = self._options(source, typed, weights.vector)
             lattices, places, foreign = lay_out(typed, found, weights.vector, RATES)
+            by_model[id(source.language.model)] = foreign
             queries.append(Query(source.language.model.chain, lattices, Conditionals()))
             options.append(Options(found, places, source, weights))
+        foreign = reduce(np.maximum, by_model.values())  # one may know the language's loans better
         network = self.network.in_runs(paragraphs(prose, scanned))
         query = CorrectionQuery(network, [*queries, foreign], Marginals(), prose, scanned, options)
         if len(self.models) > 1:  # a heading is too short to tell its language, but its text is not

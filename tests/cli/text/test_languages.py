@@ -55,6 +55,7 @@ def test_right_text_is_left_alone(command, language):
     ("language", "typed", "meant"),
     [
         ("german", "Die Regierugn hat eine Straßnebahn.", "Die Regierung hat eine Straßenbahn."),
+        ("german", "Das Parlaßment tagt heute.", "Das Parlament tagt heute."),
         ("french", "C'est l'histiore du gouvernemnet.", "C'est l'histoire du gouvernement."),
         ("spanish", "El gobeirno no tiene dinero.", "El gobierno no tiene dinero."),
         ("greek", "Η κυβέρνσηη δεν έχει χρήματα.", "Η κυβέρνηση δεν έχει χρήματα."),
@@ -78,6 +79,11 @@ def test_a_dictionary_restores_capitals_and_eszett(dictionary):
         text = text.replace(typed, MENDED[typed])
     assert corrector.correct(LETTER).text == text
     assert not corrector.correct("DIE STRAßE IST AM FLUSS.").edits
+
+
+def test_a_common_misspelling_is_mended(dictionary):
+    corrector = lmkit.Corrector(lmkit.load("german"), words=dictionary)
+    assert corrector.correct("Das ist meine Addresse.").text == "Das ist meine Adresse."
 
 
 def test_a_dictionarys_words_are_offered(command, dictionary):
@@ -152,6 +158,18 @@ def test_a_text_in_another_language_gets_a_notice(command, how, model, text, adv
     assert "a.md: mostly not checked" in notices
     assert advice in notices
     assert Path("a.md").read_text() == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "El gobierno no tiene dinero para las escuelas.",
+        "Señor Presidente, quiero felicitar al ponente por su excelente informe.",
+        "Il governo non ha denaro per le scuole.",
+    ],
+)
+def test_a_third_language_is_neither_of_two(command, text):
+    assert "another language" in command("check", "-m english -m german -", text).err
 
 
 def test_a_quotation_gets_none(command):
