@@ -25,8 +25,8 @@ def notice(prose: str) -> str:
     words = re.findall(r"\w+", prose[:_SAMPLE].lower())
     counts = {code: sum(map(set(own).__contains__, words)) for code, own in common_words().items()}
     code = max(counts, key=counts.__getitem__)
-    advice = "If lmkit has that language, name it with -m"
-    if counts[code] > len(words) / 10:
+    advice = "Name its language with -m, or a model that you train on it"
+    if counts[code] > len(words) / 10 and code in _NAMES:
         advice = f"Give -m {_NAMES[code]}"
     return (
         "mostly not checked, as it seems to be in another language. "

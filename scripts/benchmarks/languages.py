@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import nltk
 
@@ -35,6 +36,11 @@ _DECLARATIONS = """
     sk:slk sl:slv ta:tam tr:tur uk:ukr ur:urd vi:vie
 """
 DECLARATIONS = dict(each.split(":") for each in _DECLARATIONS.split())
+_NOT_OFFERED = """
+    bengali:bn bulgarian:bg czech:cs hebrew:he hungarian:hu icelandic:is lithuanian:lt malay:ms
+    persian:fa slovak:sk tamil:ta turkish:tr urdu:ur
+"""
+NOT_OFFERED = dict(each.split(":") for each in _NOT_OFFERED.split())
 # What the reforms of German and Portuguese changed: `daß`, `Schiffahrt`, `acção`, `óptimo`.
 _REFORMS = {"german": r"(.)(?=\1\1)", "portuguese": r"[cp](?=[cçt])"}
 
@@ -127,14 +133,17 @@ def rewriting(bench: Bench, language: str) -> None:
         report(f"{language} manual{how}: rewritten", str(len(edits)), " ".join(edits))
 
 
+@mock.patch.dict(CODES, NOT_OFFERED)
 def declarations() -> None:
+    """A language is offered only if it meets this target."""
     for language, code in CODES.items():
         if language not in texts.DICTIONARIES:
             path = Path(nltk.data.find(f"corpora/udhr2/{DECLARATIONS[code]}.txt"))
             whole = [plain(path.read_text("utf-8"), 0)]
             edits = needless(language, whole, by_fold([lmkit.Corrector(lmkit.load(language))]))
             outcome = verdict(round(edits.percent, 2), at_most=0.3)
-            report(f"{language}, Declaration: edits %", f"{edits.percent:.2f}", "", outcome)
+            note = "not offered" * (language in NOT_OFFERED)
+            report(f"{language}, Declaration: edits %", f"{edits.percent:.2f}", note, outcome)
 
 
 def second_run() -> None:

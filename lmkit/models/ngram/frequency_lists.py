@@ -16,12 +16,12 @@ from lmkit.models.ngram.model import NgramModel, Recipe
 from lmkit.runtime.errors import needing
 from lmkit.text.tokens.vocabulary import Vocabulary
 
+# Those that pass the test of docs/benchmarks.md. wordfreq has more.
 _LISTS = """
-    arabic:ar bengali:bn bulgarian:bg catalan:ca czech:cs danish:da dutch:nl filipino:fil
-    finnish:fi french:fr german:de greek:el hebrew:he hindi:hi hungarian:hu icelandic:is
-    indonesian:id italian:it latvian:lv lithuanian:lt macedonian:mk malay:ms norwegian:nb
-    persian:fa polish:pl portuguese:pt romanian:ro russian:ru serbocroatian:sh slovak:sk
-    slovenian:sl spanish:es swedish:sv tamil:ta turkish:tr ukrainian:uk urdu:ur vietnamese:vi
+    arabic:ar catalan:ca danish:da dutch:nl filipino:fil finnish:fi french:fr german:de greek:el
+    hindi:hi indonesian:id italian:it latvian:lv macedonian:mk norwegian:nb polish:pl
+    portuguese:pt romanian:ro russian:ru serbocroatian:sh slovenian:sl spanish:es swedish:sv
+    ukrainian:uk vietnamese:vi
 """
 CODES = dict(each.split(":") for each in _LISTS.split())
 MOST_WORDS = 300_000

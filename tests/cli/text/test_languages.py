@@ -14,7 +14,7 @@ RIGHT = {
     "french": "Aujourd’hui, l'œuvre qu'elle a peinte est à Saint-Étienne, où il fait beau.",
     "spanish": "¿Quién sabe si él llegó? Sí, dé usted las gracias a Iñaki.",
     "greek": "Ο δρόμος προς τη θάλασσα είναι στενός. ΠΡΟΣΟΧΗ ΣΤΟΝ ΔΡΟΜΟ.",
-    "turkish": "İstanbul'da bugün hava çok sıcak. Işıkları kapatır mısın?",
+    "russian": "Всё было ещё хорошо, когда Фёдор приехал в Санкт-Петербург.",
     "arabic": "يُولَدُ جميع الناس أحراراً متساوين في الكرامة والحقوق.",
 }
 LETTER = (
@@ -148,7 +148,8 @@ def test_a_mistaken_list_is_refused(command, model):
     [
         ("english", LETTER, "-m german"),
         ("german", ENGLISH, "-m english"),
-        ("english", "我们明天会收到政府的来信。", "name it with -m"),
+        ("english", "我们明天会收到政府的来信。", "Name its language"),
+        ("english", "Vláda nemá peníze na školy, protože je už všechny utratila.", "train on it"),
     ],
 )
 def test_a_text_in_another_language_gets_a_notice(command, how, model, text, advice):

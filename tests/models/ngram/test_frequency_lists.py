@@ -14,9 +14,8 @@ def danish():
     return lmkit.load("danish")
 
 
-def test_every_list_of_spaced_words_has_a_name():
-    others = {"en", "ja", "ko", "zh"}  # the last three list morphemes
-    assert set(CODES.values()) == set(wordfreq.available_languages()) - others
+def test_every_name_has_a_list():
+    assert set(CODES.values()) < set(wordfreq.available_languages())
 
 
 @pytest.mark.parametrize("word", ["ikke", "købe", "regering"])
