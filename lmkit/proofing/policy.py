@@ -13,6 +13,7 @@ import numpy as np
 
 from lmkit.channel.corrector.corrector import Corrector
 from lmkit.channel.corrector.decision import Finding
+from lmkit.channel.lexicon.usage import spread_of
 from lmkit.proofing.documents import Document
 from lmkit.proofing.evidence import Evidence
 
@@ -74,7 +75,9 @@ class Policy:
     def _is_slip(self, finding: Finding) -> bool:
         """Context cannot tell a coinage, such as `commentable`, from a typo."""
         source = self.corrector.sources[self._shares[:-1].argmax()]
-        return source.language.code != "en" or finding.original in self.evidence.slips
+        if source.language.code == "en":
+            return finding.original in self.evidence.slips
+        return not spread_of(finding.original)  # manuals in any language quote `remote` or `curses`
 
     def _has_no_rival(self, finding: Finding) -> bool:
         """If context hesitates, or spelling favours another word, a reader must choose."""

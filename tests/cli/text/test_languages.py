@@ -32,7 +32,13 @@ ENGLISH = "We will recieve the letter from the government tomorrow.\n"
 @pytest.fixture
 def dictionary(tmp_path):
     """Of the commonest words, and of those of the letter. No list has the last one."""
-    words = [*wordfreq.top_n_list("de", 200), "nächsten", *MENDED.values(), "Zwirbelkanne"]
+    words = [
+        *wordfreq.top_n_list("de", 200),
+        "nächsten",
+        "natürlich",
+        *MENDED.values(),
+        "Zwirbelkanne",
+    ]
     (tmp_path / "de.aff").write_text("SET ISO8859-1\n")
     (tmp_path / "de.dic").write_text("\n".join([str(len(words)), *words]), "latin-1")
     return lmkit.read_own_words(tmp_path / "de.dic")
@@ -84,6 +90,14 @@ def test_a_dictionary_restores_capitals_and_eszett(dictionary):
 def test_a_common_misspelling_is_mended(dictionary):
     corrector = lmkit.Corrector(lmkit.load("german"), words=dictionary)
     assert corrector.correct("Das ist meine Addresse.").text == "Das ist meine Adresse."
+
+
+def test_an_english_term_is_not_rewritten(command, dictionary):
+    text = "Das ist mein {}, und das ist nicht mehr so {} wie in der nächsten Woche.\n"
+    Path("a.md").write_text(text.format("address", "natürlihc"))
+    assert "address" in command("check", "-m german --words de.dic a.md", status=1).out
+    command("correct", "-m german --words de.dic --in-place a.md")
+    assert Path("a.md").read_text() == text.format("address", "natürlich")
 
 
 def test_a_dictionarys_words_are_offered(command, dictionary):
