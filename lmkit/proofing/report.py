@@ -66,7 +66,7 @@ def problems(
 ) -> list[Problem]:
     """The probable typos, the slips and, if `strict`, the doubtful and unknown words. None overlap."""
     found: list[Problem] = []
-    for start, end, word, doubt, guesses, is_real, is_unknown in findings:
+    for start, end, word, doubt, guesses, is_real, is_unknown in _without_rivals(findings):
         is_rejected = is_unknown and doubt >= max(confidence, REJECTED)
         if guesses and doubt >= confidence:
             kind = MISSPELLED
@@ -80,6 +80,19 @@ def problems(
         elif kind == MISSPELLED and found[-1].kind != MISSPELLED:
             found[-1] = problem
     return _with_slips(found, [each for each in slips if each.place == PROSE or not prose_only])
+
+
+def _without_rivals(findings: Iterable["Finding"]) -> list["Finding"]:
+    """One slip may have cures at two neighbouring words, as `the the` has. The likelier one stays."""
+    kept: list[Finding] = []
+    for finding in findings:
+        if kept and finding.start - kept[-1].end <= 1:
+            weaker, stronger = sorted([finding, kept[-1]], key=lambda each: each.doubt)
+            if weaker.is_real and weaker.doubt < 0.5:
+                kept[-1] = stronger
+                continue
+        kept.append(finding)
+    return kept
 
 
 def _with_slips(found: list[Problem], slips: Iterable[Problem]) -> list[Problem]:

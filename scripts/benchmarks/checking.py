@@ -44,6 +44,7 @@ TARGETS = {
     ("in-place", FALSE): {"at_most": 0.3},
     ("in-place", "first suggestion right, %"): {"at_least": 48},
 }
+NEURAL_TARGETS = {("check", FALSE): {"at_most": 0.8}, ("check", "typos found, %"): {"at_least": 78}}
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
 
 
@@ -154,7 +155,7 @@ def _paragraphs(bench: Bench, name: str = "typos") -> list[Slip]:
 
 
 def accuracy(
-    bench: Bench, held_out: Callable[[], list[lmkit.Corrector]], with_peers: bool = True
+    bench: Bench, held_out: Callable[[], list[lmkit.Corrector]], is_neural: bool = False
 ) -> None:
     reporters, editors = held_out(), held_out()
     for corrector in reporters:
@@ -165,11 +166,12 @@ def accuracy(
         "check": partial(_lmkit, reporters, False),
         "in-place": partial(_lmkit, editors, True),
     }
-    if with_peers:
+    targets = NEURAL_TARGETS if is_neural else TARGETS
+    if not is_neural:
         tools |= peers() | ({"Harper": _harper} if _program("harper") else {})
     for name, tool in tools.items():
         for measure, (value, note) in (_in_clean(bench, name, tool) | _found(bench, tool)).items():
-            target = TARGETS.get((name, measure))
+            target = targets.get((name, measure))
             report(
                 f"{name}: {measure}",
                 f"{value:.2f}",

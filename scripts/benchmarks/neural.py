@@ -36,7 +36,7 @@ TYPED_DOCUMENTS, THEIR_WORDS = 3, range(500, 900)
 def run(bench: Bench) -> None:
     correctors = partial(held_out_correctors, Recorded(bench.work))
     correction(bench, correctors())
-    checking.accuracy(bench, correctors)
+    checking.accuracy(bench, correctors, is_neural=True)
     correction_speed(bench)
     typing(bench)
 

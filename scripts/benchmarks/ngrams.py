@@ -144,7 +144,7 @@ def querying(bench: Bench, ours: Path, theirs: Path) -> None:
     race(f"score_lines, {len(lines):,} lines", batch, loop, faster=4)
     with one_thread():
         race("score_lines, one thread", batch, loop, faster=2)
-    race("score, one line a call", singly, loop, faster=1.2)
+    race("score, one line a call", singly, loop, faster=1.3)
 
     words = list(model.vocabulary)[3:]
     draw = random.Random(0)

@@ -1,9 +1,9 @@
 """Rebuilds the corrector's weights, and those that the benchmarks use, from the plain noisy channel.
 
 Usage, in scripts/: python -m fitting DATA WORK [--ablate]. It needs NLTK's corpora gutenberg, treebank,
-wordnet and europarl_raw, and downloads some packages into WORK.
- The shipped weights are fitted on both folds of every set. The benchmarks measure
-each fold under weights that were fitted on the other. `--ablate` prints what each feature is worth.
+wordnet and europarl_raw, and downloads some packages into WORK. The shipped weights are fitted on both
+folds of every set. The benchmarks measure each fold under weights that were fitted on the other.
+`--ablate` prints what each feature is worth.
 """
 
 import sys

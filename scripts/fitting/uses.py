@@ -15,16 +15,16 @@ from fitting.choices import Choice
 from fitting.regression import Problem
 from lmkit.channel.corrector.evidence.features import NAMES, Weights
 
-STEPS = 3
+STEPS = 4
 BOOKS = "bryant burgess carroll chesterton edgeworth melville milton whitman".split()
 WIDE_MARGIN = 1.5  # so that the fit sees options which its present weights would prune
-# How much each kind of slip that is put into clean text counts.
+# How much each kind of slip that is put into clean text counts: in a document, and in one sentence.
 SLIPS = {
-    slips.doubled: 1.5,
-    slips.dropped: 1.3,
-    slips.misinflected: 1,
-    slips.wrong_article: 0.5,
-    slips.uncapitalized: 0.3,
+    slips.doubled: (1.5, 1.5),
+    slips.dropped: (1.6, 1.3),
+    slips.misinflected: (0.7, 3),
+    slips.wrong_article: (0.5, 6),
+    slips.uncapitalized: (0.3, 0.5),
 }
 
 # The noisy channel with little more said: a word is wrong at the error rate, and then by its edits;
@@ -65,10 +65,11 @@ def english(data: Path, work: Path) -> list[Source]:
     books = [each for name in BOOKS for each in sets.passages("gutenberg", f"{name}*")[:7]]
     published = books + sets.passages("treebank", "raw/wsj_*")
     sentences = sets.sentences_of(documents, 4000) + sets.sentences_of(published, 2000)
+    clean = (documents + published[::4], 1000), (sentences, 200)  # with the words for each slip
     counts = {
-        "bea": (4, 2),
+        "bea": (6, 3),
         "jfleg": (2, 1.3),
-        "ambiguous": (4, 2),
+        "ambiguous": (5, 2.5),
         "holbrook": (1.5, 1.2),
         "web": (4, 1),
         "splitmerge": (16, 2),
@@ -77,15 +78,15 @@ def english(data: Path, work: Path) -> list[Source]:
         *(_texts(corrector, sets.essays(data, name), *each) for name, each in counts.items()),
         *(_texts(corrector, sets.whole(sets.essays(data, name)), 0.5, 0.25) for name in sets.WHOLE),
         _texts(corrector, sets.typos(data), 2, 1),
-        _texts(corrector, documents, 0, 1),
+        _texts(corrector, documents, 0, 1.2),
         _texts(corrector, sets.with_real_typos(documents + published, data, every=1000), 1.5, 0),
         _texts(corrector, published, 0, 1),
         _texts(corrector, sentences, 0, 1.5),
         _texts(corrector, sets.slips(data), 2, 0),
         *(
             _texts(corrector, slips.with_slips(texts, slip, every), importance, 0)
-            for slip, importance in SLIPS.items()
-            for texts, every in ((documents + published[::4], 1000), (sentences, 200))
+            for slip, importances in SLIPS.items()
+            for (texts, every), importance in zip(clean, importances, strict=True)
         ),
         _texts(corrector, _right(right_words.names(work, "tuning", 1500)), 0, 6),
         _texts(corrector, _right(right_words.terms(data, work, "tuning", 3000)), 0, 5),

@@ -144,6 +144,15 @@ def test_versions(editor, file):
     assert editor.found(uri) == []
 
 
+def test_a_repeat_is_removed_and_a_word_put_in(editor, file):
+    editor.open(uri := file("a.md"), "We need to to go.\n\nThis is one the limits.\n")
+    fixes = {
+        each["title"]: each["edit"]["documentChanges"][0]["edits"][0]["newText"]
+        for each in editor.actions(uri)
+    }
+    assert (fixes['Remove "to"'], fixes['Change to "of the"']) == ("", "of the")
+
+
 def test_only_the_kinds_of_action_that_are_asked_for(editor, file):
     editor.open(uri := file("a.md"), TYPO)
     assert editor.actions(uri, only=["quickfix"]) == editor.actions(uri) != []

@@ -11,9 +11,8 @@ from lmkit.models.language_model import Guess
 REJECTED = 0.5  # the least doubt of such a word: enough for a report, and it makes no guess an edit
 RESPELLED = 0.95  # the probability of the same word with the right capitals and `ß`
 NEARBY = 0.25  # that of the dictionary's words one edit away: it accepts many an odd compound
-USUAL = (
-    6.0  # a surprisal. With a capital, a rarer word is often a name or a compound only by chance
-)
+# A surprisal. The dictionary may accept a rarer word with a capital by chance, as a name or compound.
+USUAL = 6.0
 
 _JOINERS = "-'’"
 

@@ -160,7 +160,7 @@ class SearchBox:
         return likelihood
 
     def _respaced(self, text: str) -> Iterator[str]:
-        """With a space more or less where that makes tokens, as of `iphone15` or `air pods`."""
+        """With a space added, dropped or made a hyphen: for `iphone15`, `air pods` or `t shirt`."""
         *words, begun = fold(text).split(" ")
 
         def fits(word: str, is_last: bool) -> bool:
@@ -168,11 +168,17 @@ class SearchBox:
 
         for place, word in enumerate(every := [*words, begun]):
             before, after = every[:place], every[place + 1 :]
-            if after and after[0] and fits(word + after[0], len(after) == 1):
-                yield " ".join([*before, word + after[0], *after[1:]])
+            for gap in ("", "-") if after and after[0] else ():
+                joined = word + gap + after[0]
+                if fits(joined, len(after) == 1) or (gap and self._has_pair(word, gap)):
+                    yield " ".join([*before, joined, *after[1:]])
             for at in range(1, 0 if fits(word, not after) else min(len(word), LONGEST_WORD)):
                 if fits(word[:at], False) and fits(word[at:], not after):
                     yield " ".join([*before, word[:at], word[at:], *after])
+
+    def _has_pair(self, first: str, second: str) -> bool:
+        tokens = np.array([START, self._token(first), self._token(second)], np.int32)
+        return bool(UNKNOWN not in tokens and self.model.chain.factors(tokens)[1][-1] > 1)
 
     def _starting(self, letters: str) -> np.ndarray:
         entries = self.lexicon.words.starting_with(letters)

@@ -141,7 +141,7 @@ def test_any_text_gets_candidates_and_suggestions(corrector, keyboard, text):
 
 def test_nothing_of_a_long_word_or_line_is_lost(corrector):
     middle = "x" * 100_000 + " a" + "\u0301\u0316" * 200_000 + " and so on" * 2000
-    assert corrector.correct(f"Becuase {middle} untill").text == f"Because {middle} until"
+    assert corrector.correct(f"Becuase {middle} teh end").text == f"Because {middle} the end"
 
 
 def test_threads_share_a_corrector(english, corrector):

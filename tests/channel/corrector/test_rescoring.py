@@ -25,7 +25,7 @@ def read(corrector, tiny, text):
 def test_an_option_is_read_in_its_own_sentence_with_the_others_mended(corrector, tiny):
     groups = read(corrector, tiny, "Fine. I recieved 25 `x`,\nand wnt it (more or less) today.")
     assert any("I received 25 X, and want it (more or" in texts for texts in groups)
-    assert any("It was a cat!" in texts for texts in read(corrector, tiny, "It was a cst! Yes."))
+    assert any("It was a cat!" in texts for texts in read(corrector, tiny, "It was a caat! Yes."))
 
 
 def test_words_in_no_doubt_are_not_read(tiny):

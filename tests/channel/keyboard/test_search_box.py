@@ -88,6 +88,13 @@ def test_nothing_is_better_than_noise(shop, text):
     assert completed(shop, text) == []
 
 
+@pytest.mark.parametrize("pretokenized", [False, True])
+@pytest.mark.parametrize("text", ["sony wh 10", "sony wh 1000xm5"])
+def test_a_space_may_stand_for_a_hyphen(text, pretokenized):
+    keyboard = Keyboard(trained(order=5, pretokenized=pretokenized))
+    assert completed(keyboard, text)[0] == "sony wh-1000xm5"
+
+
 def test_a_short_word_is_not_taken_for_any_other():
     assert completed(Keyboard(lmkit.train(["red shoes 42"] * 5)), "ist") == []
 

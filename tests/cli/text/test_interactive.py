@@ -52,6 +52,11 @@ def test_a_repeat_is_removed_and_a_word_put_in(run):
     assert Path("a.md").read_text() == "We need to go.\n\nThis is one of the limits.\n"
 
 
+def test_one_slip_is_one_finding(run):
+    Path("a.md").write_text("It lives in one file, and the the defaults are usually fine.\n")
+    assert run("check --strict a.md", status=1) == b"a.md:1:31: the (repeated word)\n"
+
+
 def test_a_linked_heading_comes_with_a_warning(run):
     Path("a.md").write_text("# How to recieve it\n\nSee [this](#how-to-recieve-it).\n")
     assert b"A link" in run("correct --interactive a.md", stdin=b"s\n")

@@ -25,7 +25,7 @@ from lmkit.text.tokens.chunks import START
 USUAL_RATE = 0.01  # the error rate at which the features OF_RATE count for nothing
 LEAST_RATE = 0.001  # that is reckoned with, as one paragraph may be more careless than its text
 # All in log10.
-MOST_GAIN = 7.3  # how much the context is apt to favour another word, if the typed one has no `fit`
+MOST_GAIN = 7.6  # how much the context is apt to favour another word, if the typed one has no `fit`
 SECOND_OPINION = 2.0  # how much more the network is apt to gain than the n-gram did, at most
 THIRD_WORD = 1.5  # how much more a trigram is apt to gain than bigrams did
 NON_WORD_MARGIN = 4.0  # an option further behind the best, out of context, will not come back
