@@ -1,6 +1,6 @@
 """Runs each page's examples from top to bottom, in a folder of stand-ins for the user's own files.
 
-A `console` block's output must be as shown, and so must a value in a comment of a `python` block.
+The output of a `console` block must be as shown. So must the values in a `python` block's comments.
 In both, `...` stands for anything. A line of a `sh` block need only succeed.
 """
 

@@ -25,7 +25,7 @@ Location = str | os.PathLike[str]
 STANDARD_INPUT = STANDARD_OUTPUT = "-"
 MODEL_MAGIC = b"\x89lmkit\r\n"  # as in PNG: a transfer that alters text alters this too
 HEAD = 1 << 20  # bytes, in which a file must show what it is
-# Windows cannot replace a file that is mapped, so there a file up to this size is read instead.
+# Windows cannot replace a file that is mapped, so up to this size it reads them instead.
 _MOST_COPIED = 1 << 30 if sys.platform == "win32" else 0
 _END_OF_INPUT = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"

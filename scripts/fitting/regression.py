@@ -19,6 +19,7 @@ Q = 0.5
 # These are set by hand, as the sets cannot tell them. Every other weight is fitted.
 FIXED = {
     "rate": 1.35,  # or it grows until a long, clean text can have no typo at all
+    "grammar_rate": 0.4,  # a step holds the rate still, so it cannot see what a slip says of that
     "non_word": -3.5,  # only its lead over `new` shows here, but languages compare the sum
 }
 PENALTY = 1.0  # on the squared distance from the plain noisy channel

@@ -136,9 +136,12 @@ def problem(
 
 
 def fitted(name: str, sources: list[Source], without_fold: int | None) -> Weights:
+    """The weights prune the options that the next step sees, so whole steps would swing to and fro."""
     weights = PLAIN
-    for _ in range(STEPS):
-        weights = problem(name, sources, weights, without_fold).solved(PLAIN.vector)
+    for step in range(STEPS):
+        solved = problem(name, sources, weights, without_fold).solved(PLAIN.vector)
+        halfway = ((weights.vector + solved.vector) / 2).round(2)
+        weights = solved._replace(vector=halfway) if step else solved
     return weights
 
 

@@ -81,9 +81,10 @@ class EmissionModel:
         self._new = table[totals[:, 0] == 1].sum(axis=0) + NEW_WORDS
         self._shares = table / totals
         once = (table == 1) & (totals > 1)
-        crossings = (table / np.maximum(totals - 1, 1)).T @ once * (1 - np.eye(tags))
-        self._crossing = crossings / (self._shares.sum(axis=0)[:, None] + 1)
-        self._expected = self._new + self._shares.sum(axis=0) @ self._crossing
+        some, words = once.any(axis=1), self._shares.sum(axis=0)
+        crossings = (table[some] / (totals[some] - 1)).T @ once[some] * (1 - np.eye(tags))
+        self._crossing = crossings / (words[:, None] + 1)
+        self._expected = self._new + words @ self._crossing
         self._expected += np.bincount(dictionary.tags, dictionary.counts, tags)
         self._has_tag = has_tag
         self._look_up = functools.lru_cache(1 << 14)(self._uncached)

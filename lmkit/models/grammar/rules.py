@@ -13,7 +13,7 @@ from lmkit.engine.pcfg.network import Bracket
 from lmkit.runtime.errors import LmkitError
 from lmkit.text.treebank.trees import ROOT, Tree
 
-# Symbols of our own are in brackets, which no label has. (NP) is the first children of an NP.
+# Symbols of our own are in brackets, which no label has. (NP ...) stands for the start of an NP.
 # Whatever no other rule covers is a row of (pieces), so that every sentence has a tree.
 PIECE, PIECES = "(piece)", "(pieces)"
 UNSEEN_RULE = 1e-3  # the count of a rule of pieces

@@ -15,7 +15,7 @@ from lmkit.text.tokens.vocabulary import Vocabulary
 class WordSet(NgramModel):
     """Its counts are of the sentences that hold each word.
 
-    A set has no places, so questions about a place go to the bag of words of the same counts.
+    A set has no places, so the bag of words of the same counts answers questions about them.
     """
 
     kind = "set"

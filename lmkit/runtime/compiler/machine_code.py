@@ -28,7 +28,7 @@ PORTABLE = "generic"  # LLVM's name for any processor of a family
 
 
 def kept(dispatcher: Any) -> Any:
-    """Have a compiled function look on disk before it compiles, and write there after."""
+    """Have a compiled function look on disk before it compiles, and write to disk afterwards."""
     with contextlib.suppress(RuntimeError):  # which is how Numba says that it has no source file
         dispatcher._cache = _Cache(dispatcher)
     return dispatcher
@@ -72,6 +72,11 @@ class _Locator(caching.InTreeCacheLocator):
 
 class _Serializer(caching.CompileResultCacheImpl):
     _locator_classes = (_Locator,)
+
+    def reduce(self, compiled: Any) -> tuple[Any, ...]:
+        """Without the callees' empty environments. Each would import its module, and one SciPy too."""
+        *rest, environments = super().reduce(compiled)
+        return *rest, tuple(each for each in environments if each.consts)
 
 
 class _Cache(caching.FunctionCache):

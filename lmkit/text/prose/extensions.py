@@ -61,7 +61,7 @@ _AROUND_PROSE = WITH_PROSE | frozenset(
 
 
 def hide_extensions(mask: Mask, source: str) -> None:
-    """`source` has no code in it, since there no tag has its meaning."""
+    """`source` has no code in it, since a tag means nothing in code."""
     for found in _EXTENSION.finditer("\n" + source):  # the first line starts as the others do
         kind = found.lastgroup
         start, end = found.start() - (kind != "line"), found.end() - 1

@@ -47,7 +47,7 @@ class Repeats:
         self.first_uncounted: tuple[str, Mapping[str, Any]] | None = None
 
     def __call__(self, text: str, place: str, cells: Mapping[str, Any]) -> int:
-        """`cells` are the row's, under those of the `headings` that it has."""
+        """`cells` are what the row has under the `headings`; it may lack some."""
         if not self.heading:
             self.heading = _first_numeric(cells) if cells and self.is_sought else ""
             if not self.heading:

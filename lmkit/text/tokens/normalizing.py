@@ -17,7 +17,7 @@ from lmkit.text.tokens.tokenizer import Tokenizer, split_chunks
 from lmkit.text.tokens.vocabulary import Vocabulary
 
 CCNET = "ccnet"
-VERSION = 2  # of a stored tokenizer that normalizes, so that a release that cannot refuses it
+VERSION = 2  # of a stored tokenizer that normalizes, so that older releases refuse it
 
 _SIGNS_FOR = {
     '"': "„“”«»「」《》",

@@ -47,6 +47,15 @@ def test_code_is_reused_until_it_is_damaged_or_an_imported_module_changes(instal
     assert run(installation, tmp_path) == ("3 2.5 0", "")
 
 
+def test_loading_does_not_import_what_compiled_the_callees(installation, tmp_path):
+    searching = KERNEL.replace("number + STEP", "np.searchsorted(np.arange(9), number)")
+    (installation / "stepping.py").write_text("import numpy as np" + searching)
+    program = "import sys; from lmkit.stepping import step;"
+    program += "print(step(3), 'numba.np.arraymath' in sys.modules)"
+    assert run(installation, tmp_path, program) == ("3 True", "")
+    assert run(installation, tmp_path, program) == ("3 False", "")
+
+
 def test_an_installation_that_cannot_be_written_to_uses_the_cache_or_none(installation, tmp_path):
     (blocked := installation / "__pycache__").touch()  # a file stops root too, unlike permissions
     printed, said = run(installation, blocked / "cache")
