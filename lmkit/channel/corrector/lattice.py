@@ -12,6 +12,7 @@ from lmkit.engine.sequences.lattice import Lattices
 from lmkit.runtime.kernels import kernel, leaf, signed
 
 FOREIGN_GAIN = 1.5  # log10 of how much less rare a new word is in a language that the model lacks
+ONE_LANGUAGE = -0.5  # log10 of the chance that a sentence's foreign words are of the same language
 
 
 class Layout(NamedTuple):
@@ -74,7 +75,7 @@ def lay_out(text: Text, options: np.ndarray, weights: np.ndarray, rates: np.ndar
     room, sentences = len(text.tokens) + len(options), len(text.first_token) - 1
     arrays = np.empty((4, room + 1), np.int64)
     draft = _Draft(arrays[0], arrays[1], arrays[2], arrays[3], np.zeros(3, np.int64))
-    first_span, foreign = np.zeros(sentences + 1, np.int64), np.zeros(sentences)
+    first_span, foreign = np.zeros(sentences + 1, np.int64), np.full(sentences, ONE_LANGUAGE)
     places, likelihood = np.full(len(options), -1), np.empty((room, len(rates)))
     logs, done = scores(options, weights), 0
     for sentence in range(sentences):

@@ -16,7 +16,7 @@ from lmkit.engine.sequences.network import Alignments, Transducer
 from lmkit.engine.sequences.unfolding import Beam
 
 MODEL = lmkit.train(["a b c", "b a", "c c a b"])
-CHAIN = Transducer.of(MODEL.decoder.automaton, [MODEL.decoder.start])
+CHAIN = MODEL.chain.transducer
 OPTIONS = st.dictionaries(st.sampled_from([EMPTY, 3, 4, 5]), st.floats(0.01, 9), min_size=1)
 
 
