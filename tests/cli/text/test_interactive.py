@@ -67,7 +67,13 @@ def test_an_interrupt_loses_nothing(tmp_path):
     (path := tmp_path / "a.md").write_bytes(TEXT.encode())
     ours, theirs = os.openpty()
     command = [sys.executable, "-m", "lmkit", "correct", "--interactive", str(path)]
-    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command,
+        stdin=theirs,
+        stdout=theirs,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a job may ignore it
+    ) as process:
         os.close(theirs)
         for reply in b"1\n", b"":
             shown = b""
