@@ -20,6 +20,7 @@ TITLES = """
     [
         ("Thank you for sending me the the contract.", "Thank you for sending me the contract."),
         ("We need to to go.", "We need to go."),
+        ("Give a name that that contains no spaces.", "Give a name that contains no spaces."),
         (f"{LINE}\nthe box.", f"{LINE}\nbox."),
         (f"{LINE}\r\nthe box.", f"{LINE}\r\nbox."),
         ("We waited for a hour.", "We waited for an hour."),
@@ -48,6 +49,8 @@ def test_mended(corrector, typed, intended):
     [
         "She said that that was all.",
         "He had had enough.",
+        "We had had a long day, and he had had to leave.",
+        "I am confident that that plan will work.",
         "It is very very good.",
         "It is a one-time cost for a user, and takes an hour.",
         "For each index i in the list, add one.",

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lmkit.channel.context import articles
+from lmkit.channel.context.symbols import key_of
 from lmkit.channel.corrector.evidence.confusion import describe_entry
 from lmkit.channel.corrector.evidence.features import KEPT, OPTION
 from lmkit.channel.corrector.evidence.proposals import (
@@ -26,6 +27,7 @@ from lmkit.channel.corrector.evidence.scanner import (
     Scanned,
 )
 from lmkit.channel.corrector.evidence.second_opinion import windows_of
+from lmkit.channel.lexicon.search import code_points
 from lmkit.channel.lexicon.words import MAY_BE_NAME
 from lmkit.engine.chain.cache import Cache, Level, Smoothing, gain
 from lmkit.engine.chain.ngram_counts import ROOT, child, count
@@ -33,6 +35,10 @@ from lmkit.runtime.kernels import kernel, leaf, signed
 
 USUAL_SURPRISAL = 3.0
 OF_WORDS, OF_PAIRS = Smoothing(0.5, 0.0, 90.0), Smoothing(0.5, 0.0, 0.0)  # the cache's
+# English grammar doubles these words. The n-gram learned from speech, where any word is doubled, so
+# it cannot tell. A slip is less likely in them by this much, in log10.
+_THAT, _HAD = (key_of(code_points(word)) for word in ("that", "had"))
+GRAMMATICAL = 2.5
 
 
 def cache_of(texts: Iterable[Scanned]) -> Cache:
@@ -127,6 +133,8 @@ def _describe_edit(option: Any, text: Text) -> None:
     option.hyphenated = (text.tokens[first].before | following.before) & HYPHEN != 0
     if first < last or option.dropped or option.doubled:
         option.pair_repeated = _pair_repeated(text, last)
+    if option.doubled and typed.key in (_THAT, _HAD):
+        option.share = -GRAMMATICAL
     if option.dropped or option.doubled or option.capital:
         return
 
