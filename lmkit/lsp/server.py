@@ -171,7 +171,8 @@ def _format(document: TextDocument, path: Path) -> str | None:
 def _opened(ls: Server, params: lsp.DidOpenTextDocumentParams) -> None:
     ls.check(params.text_document.uri)
     if (buffer := ls.buffers.get(params.text_document.uri)) and buffer.is_foreign:
-        message = f"lmkit: {buffer.path.name} is {foreign.notice(buffer.prose)}"
+        notice = foreign.notice(buffer.prose, buffer.evidence.corrector.languages)
+        message = f"lmkit: {buffer.path.name} is {notice}"
         ls.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Info, message))
 
 

@@ -118,7 +118,7 @@ class Project:
         yield from zip((page.document for page in self.pages), found, strict=True)
         shares = self.evidence.shares
         read = (page.document for page in self.pages if page.document.file.location in shares)
-        notice_foreign((each, shares[each.file.location][-1]) for each in read)
+        notice_foreign(((each, shares[each.file.location][-1]) for each in read), self.corrector)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -183,11 +183,11 @@ def notice_unread(unread: Iterable[Document]) -> None:
         log.warning("Files not read: %s.%s", "; ".join(parts), hint)
 
 
-def notice_foreign(shares: Iterable[tuple[Document, float]]) -> None:
+def notice_foreign(shares: Iterable[tuple[Document, float]], corrector: Corrector) -> None:
     """One line for all. Each comes with the share of its words that are in none of the languages."""
     if passed := [each for each, share in shares if foreign.is_foreign(each.prose.text, share)]:
         names = _some([files.describe(each.file.location) for each in passed])
-        log.warning("%s: %s", names, foreign.notice(passed[0].prose.text))
+        log.warning("%s: %s", names, foreign.notice(passed[0].prose.text, corrector.languages))
 
 
 def _some(names: list[str]) -> str:

@@ -59,7 +59,9 @@ def corrected_copy(run: Run, location: str) -> tuple[TextFile, Correction]:
     settings = replace(Settings.of(files.expand(location).parent), confidence=None)
     project = Project(run, settings, [Source(location)])
     found = project.corrector.findings(file.text, document.prose.text)
-    notice_foreign([(document, project.corrector.foreign_share(document.prose.text))])
+    notice_foreign(
+        [(document, project.corrector.foreign_share(document.prose.text))], project.corrector
+    )
     held = _Locks(project).of(document, found)
     return file, decision.corrected(file.text, found, project.corrector.confidence, held)
 

@@ -51,7 +51,7 @@ def correct(
         corrector = make()
         correction = corrector.correct(text.argument)
         if foreign.is_foreign(text.argument, corrector.foreign_share(text.argument)):
-            log.warning("The text is %s", foreign.notice(text.argument))
+            log.warning("The text is %s", foreign.notice(text.argument, corrector.languages))
         if as_json:
             options.write_json([options.plain(correction)])
         else:

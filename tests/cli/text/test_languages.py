@@ -8,6 +8,7 @@ import pytest
 import wordfreq
 
 import lmkit
+from lmkit.proofing import foreign
 
 RIGHT = {
     "german": "Herr Weißenberger wohnt in einer großen Straße und zahlt die Hundehaftpflicht.",
@@ -190,3 +191,9 @@ def test_a_third_language_is_neither_of_two(command, text):
 def test_a_quotation_gets_none(command):
     text = "He said so in his letter to the bank, and we all agreed. Das ist nicht mein Bier.\n"
     assert "another language" not in command("check", "-", text).err
+
+
+def test_the_notice_never_advises_a_language_that_is_in_use():
+    languages, prose = lmkit.Corrector(lmkit.load()).languages, "the qux of the zorb and the blat"
+    assert "-m english" in foreign.notice(prose, [])
+    assert "-m" not in foreign.notice(prose, languages)

@@ -38,7 +38,7 @@ OF_WORDS, OF_PAIRS = Smoothing(0.5, 0.0, 90.0), Smoothing(0.5, 0.0, 0.0)  # the 
 # English grammar doubles these words. The n-gram learned from speech, where any word is doubled, so
 # it cannot tell. A slip is less likely in them by this much, in log10.
 _THAT, _HAD = (key_of(code_points(word)) for word in ("that", "had"))
-GRAMMATICAL = 2.5
+GRAMMATICAL = 1.8
 
 
 def cache_of(texts: Iterable[Scanned]) -> Cache:
