@@ -13,6 +13,8 @@ _COMPILER = os.path.join("numba", "core", "dispatcher.py")  # noqa: PTH118 (path
 
 def main() -> NoReturn:
     gc.set_threshold(100_000)  # importing Numba makes many objects, and no garbage
+    # lmkit has its own threads. OpenBLAS's would spin beside them after each small product.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for number in signal.SIGINT, signal.SIGTERM:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)

@@ -54,9 +54,10 @@ def document_network(
 
 def paragraphs(prose: str, scanned: Scanned) -> np.ndarray:
     """The number of each one's first sentence."""
+    if not (ends := [found.end() for found in _PARAGRAPH_END.finditer(prose)]):
+        return np.zeros(1, np.int64)
     starts = scanned.tokens["start"][scanned.first_token[:-1] + 1]
-    ends = [0, *(found.end() for found in _PARAGRAPH_END.finditer(prose))]
-    return np.unique(np.searchsorted(starts, ends))
+    return np.unique(np.searchsorted(starts, [0, *ends]))
 
 
 class Options(NamedTuple):
