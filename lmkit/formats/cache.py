@@ -11,7 +11,7 @@ from lmkit.runtime.progress import log
 
 Kept = TypeVar("Kept")
 
-RECIPE = 7  # raise it when anything cached would come out otherwise, as when corpora/ changes
+RECIPE = 8  # raise it when anything cached would come out otherwise, as when corpora/ changes
 
 
 def shipped(name: str) -> Contents:

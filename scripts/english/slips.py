@@ -1,4 +1,4 @@
-"""Rebuilds corpora/english-usage.tsv.xz and corpora/slip-weights.tsv, for checking word by word.
+"""Rebuilds corpora/english-usage.xz and corpora/slip-weights.tsv, for checking word by word.
 
 Usage, in scripts/: python -m english.slips DATA WORK. It needs the extra `build`, and downloads
 the packages of packages.txt into WORK. Afterwards raise RECIPE in formats/cache.py.
@@ -21,12 +21,12 @@ from sklearn.neural_network import MLPClassifier
 from benchmarks.packages import fetch_listed
 from english import usage
 from lmkit.channel.lexicon.usage import FILE as USAGE_FILE
+from lmkit.formats import model_file
 from lmkit.proofing import documents
 from lmkit.proofing.words import slips
 from lmkit.proofing.words.cutting import Words
 from lmkit.proofing.words.features import Features, describe
 from lmkit.proofing.words.tally import Tally
-from lmkit.runtime import outputs
 from lmkit.runtime.decoding import read_text
 from lmkit.runtime.errors import LmkitError
 
@@ -48,8 +48,7 @@ def main(data: Path, work: Path) -> None:
     wrong = misspellings(data)
     counts = {name: usage.counts_of(list(texts.values())) for name, texts in packages.items()}
     counted = usage.Counted(counts, wrong)
-    with outputs.writing(CORPORA / USAGE_FILE) as file:
-        file.write("".join(usage.lines(counted.usage())).encode())
+    model_file.write(CORPORA / USAGE_FILE, counted.usage().to_contents())
     write(learn(*examples(packages, counted, wrong)))
 
 

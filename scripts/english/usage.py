@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cache
 
 import numpy as np
@@ -11,7 +11,7 @@ import wordfreq
 from lmkit.channel.lexicon.dictionary import english_dictionary
 from lmkit.channel.lexicon.usage import Usage
 from lmkit.proofing.words.cutting import ACCENTED, LONGEST, SHORTEST, Words
-from lmkit.text.tokens.vocabulary import MARKS, Lines, Vocabulary
+from lmkit.text.tokens.vocabulary import Lines, Vocabulary
 
 LANGUAGES = "ca cs da de es fi fr hu id it lt lv nb nl pl pt ro sh sk sl sv tr".split()
 LEAST_ABROAD = 3.6  # on the Zipf scale
@@ -76,8 +76,3 @@ class Counted:
         is_shared = spread > 1
         in_code = np.log10(1 + 1e9 * total / len(self.shares))
         return Usage(self.words, spread * is_shared, in_code * is_shared, self.abroad)
-
-
-def lines(usage: Usage) -> Iterator[str]:
-    for word, spread, in_code, zipf in list(zip(*usage, strict=True))[len(MARKS) :]:
-        yield f"{word}\t{min(spread, 9):.0f}\t{round(in_code, 1):g}\t{round(zipf, 1):g}\n"

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmkit.formats.cache import cached
+from lmkit.formats.cache import cached, shipped
 from lmkit.formats.model_file import Contents
-from lmkit.runtime import decoding, files
-from lmkit.text.tokens.vocabulary import MARKS, Vocabulary
+from lmkit.text.tokens.vocabulary import Vocabulary
 
-FILE = "english-usage.tsv.xz"
+FILE = "english-usage.xz"
 
 
 class Usage(NamedTuple):
@@ -21,24 +20,23 @@ class Usage(NamedTuple):
     in_code: np.ndarray  # its frequency in those packages
     abroad: np.ndarray  # its highest in another language, if that is far above the English one
 
+    def to_contents(self) -> Contents:
+        """In tenths, with a spread of up to 9."""
+        tenths = np.rint(10 * np.concatenate([np.minimum(self.spread, 9), *self[2:]]))
+        return Contents({}, self.words.to_arrays() | {"tenths": tenths.astype(np.uint8)})
+
+    @classmethod
+    def from_contents(cls, contents: Contents) -> "Usage":
+        columns = contents.arrays["tenths"].reshape(3, -1) / np.float32(10)
+        return cls(Vocabulary.from_arrays(contents.arrays), *columns)
+
 
 @cache
 def english_usage() -> Usage:
-    def use(contents: Contents) -> Usage:
-        return Usage(
-            Vocabulary.from_arrays(contents.arrays), *contents.arrays["columns"].reshape(3, -1)
-        )
-
-    return cached("usage", "the words of other projects", _compile, use)
+    what = "the words of other projects"
+    return cached("usage", what, lambda: shipped(FILE), Usage.from_contents)
 
 
 def spread_of(word: str) -> float:
     usage = english_usage()
     return float(usage.spread[usage.words.encode(word)[1]])
-
-
-def _compile() -> Contents:
-    cells = decoding.read_text(files.shipped(FILE)).split()
-    columns = [["0"] * len(MARKS) + cells[i::4] for i in (1, 2, 3)]
-    arrays = Vocabulary.of(cells[::4]).to_arrays()
-    return Contents({}, arrays | {"columns": np.array(columns, np.float32).ravel()})
