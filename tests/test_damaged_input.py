@@ -20,6 +20,8 @@ from lmkit.formats import model_file
 from lmkit.runtime import files
 from lmkit.text.tokens.word_list import read_words
 
+pytestmark = pytest.mark.slow
+
 TRIALS = int(os.environ.get("DAMAGE_TRIALS", "40"))
 TESTS = Path(__file__).parent
 PROSE = "The cat sat. It’s 3.14 o'clock, Zoë!\n\nThe dog sat down.\n"

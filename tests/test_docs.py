@@ -25,6 +25,8 @@ import lmkit
 from lmkit.cli import run
 from lmkit.runtime import outputs
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOTES = "How can I phone my phone?\nI can phone you.\nMy phone is new.\n"

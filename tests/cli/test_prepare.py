@@ -9,6 +9,8 @@ import pytest
 from lmkit.cli import run
 from lmkit.cli.upkeep import warm_up
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("part", warm_up.PARTS)
 def test_every_example_runs_and_leaves_no_file(part, tmp_path, monkeypatch):

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 import pytest
 from typing_places import assert_kept, places, traps
 
+pytestmark = pytest.mark.slow
+
 TYPO = "We will recieve the letter.\n"
 INFO = 3  # a type of message
 WHOLE = {"start": {"line": 0, "character": 0}, "end": {"line": 99, "character": 0}}

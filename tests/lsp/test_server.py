@@ -9,6 +9,8 @@ import pytest
 
 from lmkit.runtime import files
 
+pytestmark = pytest.mark.slow
+
 TEXT = "# Notes\f\u2028\n\n😀😀 Café: we will recieve `tty` letter.\n\n🎉 It is realy good.\n"
 
 

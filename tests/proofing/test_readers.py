@@ -11,6 +11,8 @@ import pytest
 
 from lmkit.proofing import documents
 
+pytestmark = pytest.mark.slow
+
 
 def readers(process):
     children = psutil.Process(process.pid).children()

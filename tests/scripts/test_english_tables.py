@@ -4,6 +4,8 @@ import pytest
 from english.tables import MAKERS
 from lmkit.formats.cache import shipped
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_the_shipped_tables_are_what_the_code_would_work_out(name):

@@ -10,6 +10,8 @@ import wordfreq
 import lmkit
 from lmkit.proofing import foreign
 
+pytestmark = pytest.mark.slow
+
 RIGHT = {
     "german": "Herr Weißenberger wohnt in einer großen Straße und zahlt die Hundehaftpflicht.",
     "french": "Aujourd’hui, l'œuvre qu'elle a peinte est à Saint-Étienne, où il fait beau.",

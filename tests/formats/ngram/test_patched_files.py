@@ -12,6 +12,8 @@ import pytest
 import lmkit
 import lmkit.kenlm
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Path(__file__).parent / "kenlm"
 NAMES = ["model.arpa", "probing.bin", "trie.bin"]
 LATIN = [b"caf\xe9", b"\xffs"]

@@ -42,6 +42,7 @@ def chance(model, text, word):
 @pytest.mark.parametrize(
     ("shape", "seed"), [*itertools.product(SHAPES, [0]), *itertools.product(list(SHAPES)[:3], [1])]
 )
+@pytest.mark.slow
 def test_a_planted_network_is_recovered(shape, seed):
     planted = plant(SHAPES[shape], seed)
     assert recovery_error(planted, ConceptModel.train(planted.documents)) < 0.2

@@ -10,6 +10,8 @@ from tiny_neural import plain_logs, save_tiny
 from lmkit.models.neural import model as module
 from lmkit.models.neural import next_word, open_neural
 
+pytestmark = pytest.mark.slow
+
 TEXTS = st.lists(st.sampled_from(["the", " cat", " sat", " é", "<s>", ","]), max_size=6).map(
     "".join
 )

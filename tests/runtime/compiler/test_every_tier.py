@@ -4,6 +4,10 @@ import os
 import subprocess
 import sys
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 COMMANDS = """
     correct "How can I phome my phoen?"
     suggest "how can I pho"

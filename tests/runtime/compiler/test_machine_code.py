@@ -8,6 +8,8 @@ import pytest
 
 import lmkit
 
+pytestmark = pytest.mark.slow
+
 KERNEL = """
 from lmkit.constant import STEP
 from lmkit.runtime.kernels import kernel

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 KERNELS = """
 import numpy as np
 from lmkit.runtime.kernels import bound, kernel
