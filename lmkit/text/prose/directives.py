@@ -21,7 +21,7 @@ CONTAINERS = frozenset(
 )
 WITH_PROSE = ADMONITIONS | CHANGES | CONTAINERS
 FIELD = r":(?:param|parameter|arg|argument|key|keyword|kwarg|[ic]?var|(?:return|raise|yield)s?)\b"
-# Lines of `Name: value` that open a file, as in mail, PEPs and Pelican's pages.
+# Lines of `Name: value` that open a file, as in mail, PEPs and some blogs.
 HEADER = re.compile(r"\A\n?(?:[\w-]++:(?: .*)?\n(?:[ \t]++\S.*\n)*+){3,}")
 FRONT_MATTER = re.compile(
     r"""\A\n?(?: ---[ ]*\n(?=\s*+(?:["'\#{-]|[\w. -]+:)).*?^(?:---|\.\.\.) | ---[a-z]++[ ]*\n.*?^---

@@ -35,6 +35,7 @@ TITLES = """
         ("It does not introduces a new type.", "It does not introduce a new type."),
         ("I was suppose to call.", "I was supposed to call."),
         ("It should of been merged.", "It should have been merged."),
+        ("He should of called before he left.", "He should have called before he left."),
         ("I know what your talking about.", "I know what you're talking about."),
         ("I cant wait.", "I can't wait."),
         ("Tomorrow i will send it on monday.", "Tomorrow I will send it on Monday."),

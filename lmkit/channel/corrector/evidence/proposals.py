@@ -27,6 +27,7 @@ LEAST_RATE = 0.001  # that is reckoned with, as one paragraph may be more carele
 # All in log10.
 MOST_GAIN = 7.6  # how much the context is apt to favour another word, if the typed one has no `fit`
 SECOND_OPINION = 2.0  # how much more the network is apt to gain than the n-gram did, at most
+SPOKEN = 1.5  # how much more for a form, as transcripts taught the n-gram `should of`
 THIRD_WORD = 1.5  # how much more a trigram is apt to gain than bigrams did
 NON_WORD_MARGIN = 4.0  # an option further behind the best, out of context, will not come back
 EXPECTED = 1.1  # the `fit` of a repeat that is meant, as in `very very`
@@ -102,8 +103,9 @@ def proposed(
         elif each.row == text.first_row[text.tokens[each.token].piece]:
             is_kept[n] = typed.length > 0  # then its likelihood is that of a new word
         else:
-            is_kept[n] = not text.rows[each.row].is_real or _is_close(each.odds, each.gain, margin)
-            is_kept[n] |= _is_article(typed, text.rows[each.row])
+            row = text.rows[each.row]
+            is_kept[n] = _is_close(each.odds, each.gain, margin + SPOKEN * row.form)
+            is_kept[n] |= not row.is_real or _is_article(typed, row)
         is_open[each.token] |= is_kept[n]
     size = 0
     for n, each in enumerate(proposals):
@@ -161,7 +163,8 @@ def _within_reach(
             least = 1.5 * (fit(text, reading, i) + fit(text, reading, i + 1)) - MOST_GAIN - margin
             least -= min(reading.ceiling, 0.5)  # where errors are rare, pruning loses few
         for row in range(low, high):
-            is_close = joint[row] - own > least or _is_article(rows[low], rows[row])
+            is_close = joint[row] - own + SPOKEN * rows[row].form > least
+            is_close |= _is_article(rows[low], rows[row])
             if rows[row].words and (row == low or is_close):
                 chosen.append((i, row, joint[row] - own))
         if slips < len(rows) and tokens[i].is_word and tokens[i - 1].piece:
