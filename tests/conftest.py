@@ -13,7 +13,9 @@ settings.load_profile("quick")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"browser", "firefox", "tab", "data"} & set(item.fixturenames):
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        has_data = "data" in item.fixturenames and "data" not in parameters
+        if has_data or {"browser", "firefox", "tab"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 

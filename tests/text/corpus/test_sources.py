@@ -168,7 +168,7 @@ def test_stray_files_are_skipped_by_name(tmp_path, caplog):
         ("a.zip", "text", "cannot unpack"),
         ("a.zip", functools.reduce(lambda z, _: zipped({"a.zip": z}), range(4), b""), "inside 3"),
     ],
-    ids=lambda value: f"{value!s:.10}",
+    ids=lambda value: value[:10] if isinstance(value, str) else "",  # a zip holds the time
 )
 def test_faults_are_reported_with_their_place(name, data, message, tmp_path, monkeypatch):
     monkeypatch.setattr(records, "LARGEST_RECORD", 10_000)
