@@ -16,9 +16,10 @@ _SAMPLE = 20_000  # characters
 def is_foreign(prose: str, share: float) -> bool:
     """`share` is that of its words which are in no language of the models."""
     sample = prose[:_SAMPLE]
-    unspaced = sum(sample.count(it) for it in set(sample) if it.isalpha() and is_unspaced(it))
-    if unspaced > FEWEST_WORDS and unspaced > MOSTLY * sum(map(str.isalpha, sample)):
-        return True  # Chinese or Thai, in which no words are found to count
+    if any(map(is_unspaced, set(sample))):
+        letters = list(filter(str.isalpha, sample))
+        if sum(map(is_unspaced, letters)) > max(MOSTLY * len(letters), FEWEST_WORDS):
+            return True  # Chinese or Thai, in which no words are found to count
     return share > MOSTLY and len(prose.split(maxsplit=FEWEST_WORDS)) >= FEWEST_WORDS
 
 
