@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from english.tables import MAKERS
+from lmkit.channel.lexicon import usage
 from lmkit.formats.cache import shipped
 
 pytestmark = pytest.mark.slow
@@ -18,3 +19,8 @@ def test_the_shipped_tables_are_what_the_code_would_work_out(name):
             assert np.allclose(array, kept[key], rtol=1e-6, atol=0), key
         else:
             assert np.array_equal(array, kept[key]), key
+
+
+def test_the_shipped_hash_table_finds_every_word_of_other_projects():
+    words = usage.Usage.from_contents(shipped(usage.FILE)).words
+    assert words.look_up(words.words).tolist() == list(range(len(words)))
